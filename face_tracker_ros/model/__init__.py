@@ -1,0 +1,1 @@
+"""What the tracker knows about faces, and the files that hold it."""

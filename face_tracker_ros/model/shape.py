@@ -1,0 +1,46 @@
+"""The 3D shape model: 238 points, linear in identity and expression (Caunce et al., section 2)."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from face_tracker_ros.errors import InputError
+from face_tracker_ros.model.archive import SHIPPED, Layout, load_part
+
+POINTS = 238
+SEARCHED = 155
+IDENTITY_MODES = 33
+EXPRESSION_MODES = 21
+MODES = IDENTITY_MODES + EXPRESSION_MODES
+
+LAYOUT: Layout = {
+    "mean": (POINTS, 3),
+    "modes": (MODES, POINTS, 3),
+    "normals": (POINTS, 3),
+    "mirror": (POINTS,),
+}
+
+
+@dataclass(frozen=True)
+class ShapeModel:
+    """Points in the face frame, in metres. The first `SEARCHED` are looked for in the image."""
+
+    mean: np.ndarray
+    modes: np.ndarray
+    """Identity, then expression, each scaled to one standard deviation."""
+    normals: np.ndarray
+    mirror: np.ndarray
+    """The index of each point's counterpart on the other side of the face."""
+
+    @classmethod
+    def load(cls, folder: Path = SHIPPED) -> "ShapeModel":
+        arrays = load_part(folder, "shape", LAYOUT)
+        mirror = arrays.pop("mirror").astype(np.intp)
+        if sorted(mirror) != list(range(POINTS)):
+            raise InputError(f"Cannot use the model file {folder / 'shape.npz'}: 'mirror' is no permutation")
+        return cls(**{name: np.ascontiguousarray(array, float) for name, array in arrays.items()}, mirror=mirror)
+
+    def points(self, shape: np.ndarray) -> np.ndarray:
+        """Equation 2: the points for these `MODES` coefficients."""
+        return self.mean + (shape @ self.modes.reshape(MODES, -1)).reshape(POINTS, 3)

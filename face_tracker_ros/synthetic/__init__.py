@@ -1,0 +1,1 @@
+"""Synthetic people at known poses."""

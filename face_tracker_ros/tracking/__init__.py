@@ -1,0 +1,1 @@
+"""The tracking core. It imports nothing from ROS."""

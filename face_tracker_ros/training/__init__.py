@@ -1,0 +1,1 @@
+"""Builds the model from data folders. Never imported at run time."""
