@@ -1,17 +1,53 @@
-"""Output files that are either complete or untouched."""
+"""Settings files in, and output files that are either complete or untouched."""
 
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
+
+from face_tracker_ros.errors import InputError
+
+MAX_YAML_BYTES = 256 << 10
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a draft with the same suffix, which takes the place of `path` if the block succeeds."""
-    draft = path.with_name(f".{path.stem}.{os.getpid()}{path.suffix}")
+    """Yield a draft with the same suffix, which takes the place of `path` if the block succeeds.
+
+    A symbolic link is followed, and a device or pipe such as /dev/stdout is written to directly.
+    """
+    if path.is_char_device() or path.is_fifo():
+        yield path
+        return
+    target = path.resolve()
+    draft = target.with_name(f".{path.stem[:40]}.{os.getpid()}.{id(target):x}{path.suffix}")
     try:
         yield draft
-        draft.replace(path)
+        draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    """A YAML mapping whose scalars are all text, for the caller to parse: PyYAML and ROS disagree on `1e-3`."""
+    import yaml
+
+    try:
+        with path.expanduser().open("rb") as file:
+            data = file.read(MAX_YAML_BYTES + 1)
+        if len(data) > MAX_YAML_BYTES:
+            raise InputError(f"it is larger than the limit of {MAX_YAML_BYTES >> 10} KiB")
+        if any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(data, yaml.BaseLoader)):
+            raise InputError("it uses a YAML alias (*name), which ROS does not read either")
+        content = yaml.load(data, yaml.BaseLoader)
+    except OSError as error:
+        raise InputError(error.strerror) from error
+    except yaml.MarkedYAMLError as error:
+        line = f" in line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise InputError(f"it is not valid YAML: {error.problem}{line}") from error
+    except (yaml.YAMLError, RecursionError) as error:
+        raise InputError("it is not YAML text in UTF-8") from error
+    if not isinstance(content, dict):
+        raise InputError("it holds no 'name: value' lines")
+    return content

@@ -1,0 +1,163 @@
+"""The camera model of REP-104: from points in the optical frame to pixels, and back."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from face_tracker_ros._lens import Lens
+from face_tracker_ros.errors import InputError
+from face_tracker_ros.files import read_yaml
+
+_COEFFICIENTS = {"plumb_bob": 8, "rational_polynomial": 8, "equidistant": 4, "fisheye": 4}
+_ASPECT_TOLERANCE = 0.02
+
+
+@dataclass(frozen=True)
+class Camera:
+    """Intrinsics in pixels, with (0, 0) at the centre of the top-left pixel. A size of 0 fits any image."""
+
+    width: int
+    height: int
+    fx: float
+    fy: float
+    cx: float
+    cy: float
+    distortion: tuple[float, ...] = ()
+    """In OpenCV's order: k1 k2 p1 p2 k3 k4 k5 k6, or k1 k2 k3 k4 for a fisheye."""
+    fisheye: bool = False
+    _lens: Lens = field(init=False, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        if not (self.fx > 0 and self.fy > 0):
+            raise InputError(f"The camera's focal lengths must be positive, not {self.fx:g} and {self.fy:g}")
+        if not math.isfinite(self.fx + self.fy + self.cx + self.cy + sum(self.distortion)):
+            raise InputError("The camera's calibration holds a value that is not a finite number")
+        object.__setattr__(self, "_lens", Lens(self.fx, self.fy, self.cx, self.cy, self.distortion, self.fisheye))
+
+    @classmethod
+    def default(cls, width: int, height: int, fov_deg: float = 60.0) -> "Camera":
+        """An ideal pinhole that sees `fov_deg` along the image's longer side."""
+        focal_px = max(width, height) / 2 / math.tan(math.radians(fov_deg) / 2)
+        return cls(width, height, focal_px, focal_px, (width - 1) / 2, (height - 1) / 2)
+
+    @classmethod
+    def from_info(cls, info: Any, rectified: bool = False) -> "Camera | None":
+        """The camera of a `sensor_msgs/CameraInfo`'s images, or None if it is uncalibrated."""
+        camera = _calibrated(info.width, info.height, info.k, info.p, info.distortion_model, info.d, rectified)
+        roi = info.roi
+        return camera and camera._window(
+            roi.x_offset, roi.y_offset, roi.width, roi.height, info.binning_x or 1, info.binning_y or 1
+        )
+
+    @classmethod
+    def from_yaml(cls, path: str | Path, rectified: bool = False) -> "Camera":
+        """Read a calibration file as `camera_calibration` writes it."""
+        try:
+            file = read_yaml(Path(path))
+            camera = _calibrated(
+                _size(file, "image_width"),
+                _size(file, "image_height"),
+                _numbers(file, "camera_matrix"),
+                _numbers(file, "projection_matrix") if "projection_matrix" in file else [0.0] * 12,
+                str(file.get("distortion_model", "plumb_bob")),
+                _numbers(file, "distortion_coefficients") if "distortion_coefficients" in file else [],
+                rectified,
+            )
+            if camera is None:
+                raise InputError("its camera matrix is all zeros, which means that the camera is not calibrated")
+        except InputError as error:
+            raise InputError(f"Cannot use the calibration file {path}: {error}") from error
+        return camera
+
+    @property
+    def focal_px(self) -> float:
+        return math.sqrt(self.fx * self.fy)
+
+    def for_image(self, width: int, height: int) -> "Camera":
+        """This camera for images of another size. Another shape is refused: it could be a crop or a stretch."""
+        return self if width == self.width and height == self.height else _resized(self, width, height)
+
+    def project(self, points: ArrayLike) -> np.ndarray:
+        """The pixels (n, 2) of points (n, 3). What the lens cannot see lands outside the image."""
+        points = np.asarray(points, float)
+        pixels = np.empty((len(points), 2))
+        self._lens.project(points, pixels)
+        return pixels
+
+    def rays(self, pixels: ArrayLike) -> np.ndarray:
+        """The unit vectors (n, 3) along which pixels (n, 2) look."""
+        pixels = np.asarray(pixels, float)
+        rays = np.empty((len(pixels), 3))
+        self._lens.rays(pixels, rays)
+        return rays
+
+    def _window(self, left: int, top: int, width: int, height: int, step_x: float, step_y: float) -> "Camera":
+        """The camera of a region, one of whose pixels covers `step_x` by `step_y` of these. 0 means the full size."""
+        return replace(
+            self,
+            width=int((width or self.width) / step_x + 1e-6),
+            height=int((height or self.height) / step_y + 1e-6),
+            fx=self.fx / step_x,
+            fy=self.fy / step_y,
+            cx=(self.cx - left + 0.5) / step_x - 0.5,
+            cy=(self.cy - top + 0.5) / step_y - 0.5,
+        )
+
+
+@lru_cache(maxsize=8)
+def _resized(camera: Camera, width: int, height: int) -> Camera:
+    if not (camera.width and camera.height):
+        return replace(camera, width=width, height=height)
+    if not math.isclose(camera.width * height, camera.height * width, rel_tol=_ASPECT_TOLERANCE) or not width:
+        raise InputError(
+            f"The calibration is for {camera.width}x{camera.height} pixels, and the image has another shape, "
+            f"{width}x{height}. Calibrate the camera in this mode"
+        )
+    return camera._window(0, 0, 0, 0, camera.width / width, camera.height / height)
+
+
+def _calibrated(
+    width: int, height: int, k: Sequence[float], p: Sequence[float], model: str, d: Sequence[float], rectified: bool
+) -> Camera | None:
+    """K and D describe the raw image, P the rectified one. A driver that fills in only one matrix means it for both."""
+    if len(k) != 9 or len(p) != 12:
+        raise InputError(f"The camera and projection matrices must have 9 and 12 values, not {len(k)} and {len(p)}")
+    if p[0] and (rectified or not k[0]):
+        return Camera(int(width), int(height), float(p[0]), float(p[5]), float(p[2]), float(p[6]))
+    if not k[0]:
+        return None
+    if k[6] or k[7]:
+        raise InputError("The camera matrix must be given row by row, and end in 0, 0, 1")
+    distortion = [] if rectified else [float(value) for value in d]
+    while distortion and distortion[-1] == 0:
+        distortion.pop()
+    if distortion and model not in _COEFFICIENTS:
+        raise InputError(f"The distortion model '{model}' is none of plumb_bob, rational_polynomial and equidistant")
+    if len(distortion) > _COEFFICIENTS.get(model, 0):
+        raise InputError(f"The distortion model '{model}' cannot have {len(distortion)} coefficients")
+    fisheye = _COEFFICIENTS.get(model) == 4 and not rectified
+    intrinsics = float(k[0]), float(k[4]), float(k[2]), float(k[5])
+    return Camera(int(width), int(height), *intrinsics, tuple(distortion), fisheye)
+
+
+def _numbers(file: dict[str, Any], name: str) -> list[float]:
+    if name not in file:
+        raise InputError(f"it has no '{name}'")
+    entry = file[name]
+    try:
+        return [float(value) for value in np.ravel(entry["data"] if isinstance(entry, dict) else entry)]
+    except (KeyError, TypeError, ValueError):
+        raise InputError(f"'{name}' must hold numbers only") from None
+
+
+def _size(file: dict[str, Any], name: str) -> int:
+    size = _numbers(file, name)
+    if len(size) != 1 or not size[0].is_integer() or not 0 <= size[0] < 2**32:
+        raise InputError(f"'{name}' must be a whole number of pixels")
+    return int(size[0])
