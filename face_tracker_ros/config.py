@@ -28,6 +28,13 @@ class Config(Parameters):
         choices=("learned", "grey", "none"),
         live=False,
     )
+    template_method: str = parameter(
+        "tst",
+        "The Template Selection Tracker, or one of its paper's baselines: fixed mean templates, "
+        "Pictorial Structure Matching alone, or the average points in the face box.",
+        choices=("tst", "fixed", "psm", "avg"),
+        live=False,
+    )
     model: str = parameter("", "The folder of a model. Empty means the shipped one.", live=False)
     horizontal_fov_deg: float = parameter(
         60.0, "The field of view that is assumed while there is no calibration.", unit="deg", low=5, high=160
@@ -35,6 +42,52 @@ class Config(Parameters):
     rectified: bool = parameter(
         False, "The images are already undistorted, so the calibration's projection matrix applies to them."
     )
+    fallback_limit_s: float = parameter(
+        2.0, "How long the fallback may hold a face without a 3D fit.", unit="s", low=0, high=60
+    )
+    start_pitch_deg: float = parameter(
+        0.0, "The pitch from which a 3D fit starts. Negative for a camera below the head.", unit="deg", low=-60, high=60
+    )
+    min_face_px: int = parameter(40, "The narrowest face that is searched for.", unit="px", low=20, high=MAX_SIDE_PX)
+    search_region: tuple[float, ...] = parameter(
+        (0.0, 0.0, 1.0, 1.0),
+        "Where a face's centre must be: left, top, right and bottom, as fractions of the image.",
+        low=0,
+        high=1,
+    )
+    distance_range_m: tuple[float, ...] = parameter(
+        (0.0, 100.0), "The nearest and the farthest that a face may be from the camera.", unit="m", low=0, high=100
+    )
+    memory_s: float = parameter(
+        3.0, "How long a lost face keeps its id, and its role as the primary one.", unit="s", low=0, high=600
+    )
+    hold_s: float = parameter(
+        0.8, "How much of that time it keeps its place among max_faces from a newcomer.", unit="s", low=0, high=600
+    )
+    mounting: str = parameter(
+        "none",
+        "What carries the camera. Mounted angles are zero for a head that looks along a vehicle's x axis, "
+        "or against a robot's.",
+        choices=("none", "vehicle", "robot"),
+    )
+    mounting_rpy_deg: tuple[float, ...] = parameter(
+        (0.0, 0.0, 0.0),
+        "Roll, pitch and yaw of the camera's body (x out of the lens, z up) on the vehicle or robot, as in a URDF. "
+        "A camera that looks back at the driver has a yaw near 180.",
+        unit="deg",
+        low=-360,
+        high=360,
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        left, top, right, bottom = self.search_region
+        if left >= right or top >= bottom:
+            raise InputError(
+                f"The parameter 'search_region' must be left, top, right, bottom, not {list(self.search_region)}"
+            )
+        if self.distance_range_m[0] >= self.distance_range_m[1]:
+            raise InputError(f"The parameter 'distance_range_m' must be near, far, not {list(self.distance_range_m)}")
 
     @classmethod
     def from_yaml(cls, path: str | Path) -> "Config":

@@ -1,0 +1,34 @@
+"""Facial landmarks and metric head pose from a single camera."""
+
+from importlib import import_module
+from pkgutil import extend_path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from face_tracker_ros.camera import Camera
+    from face_tracker_ros.config import Config
+    from face_tracker_ros.errors import InputError
+    from face_tracker_ros.tracking.face import Face, Pose, State
+    from face_tracker_ros.tracking.tracker import FaceTracker
+
+# ROS generates `face_tracker_ros.msg` in the install space, which a source tree on the path would hide.
+__path__ = extend_path(__path__, __name__)
+
+__all__ = ["Camera", "Config", "Face", "FaceTracker", "InputError", "Pose", "State"]
+
+_HOMES = {
+    "Camera": "camera",
+    "Config": "config",
+    "Face": "tracking.face",
+    "FaceTracker": "tracking.tracker",
+    "InputError": "errors",
+    "Pose": "tracking.face",
+    "State": "tracking.face",
+}
+
+
+def __getattr__(name: str) -> type:
+    """Import on first use, so that an entry point can set up thread pools before NumPy and OpenCV load."""
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
