@@ -31,6 +31,15 @@ def uncovered(pixels: np.ndarray, depth: np.ndarray, drawn_depth: np.ndarray, to
     return (x == rounded[:, 0]) & (y == rounded[:, 1]) & (depth <= drawn_depth[y, x] + tolerance)
 
 
+def lit(vertices: np.ndarray, triangles: np.ndarray, towards: np.ndarray, pixel: float, tolerance: float) -> np.ndarray:
+    """Which vertices a distant light reaches from the unit direction `towards`, by a shadow map."""
+    across = np.linalg.svd(towards[None])[2][1:]
+    x, y, depth = np.vstack([across / pixel, -towards]).astype(np.float32) @ vertices.T
+    pixels, depth = np.column_stack([x - x.min(), y - y.min()]), depth - depth.min() + 100
+    drawn = rasterise(pixels, depth, triangles, pixels[:, :0], (int(np.ptp(y)) + 2, int(np.ptp(x)) + 2))[1]
+    return uncovered(pixels, depth, drawn, tolerance)
+
+
 class Surface:
     """A mesh's connectivity, for the normals of any shape that it takes."""
 

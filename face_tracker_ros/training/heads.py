@@ -5,11 +5,12 @@ from enum import IntEnum
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.spatial import cKDTree
 
 from face_tracker_ros.errors import InputError
 from face_tracker_ros.model.shape import POINTS, SEARCHED
-from face_tracker_ros.synthetic.raster import Surface, rasterise, uncovered
+from face_tracker_ros.synthetic.raster import Surface, lit
 
 IDENTITIES = 64
 BLEND_SHAPES = 53
@@ -17,6 +18,8 @@ GAZES = ("gazeLeft", "gazeRight", "gazeUp", "gazeDown")
 FULL_GAZE_RAD = 0.6
 NARROW_FACE = 6706
 SELLION = 27
+BROW_SHIFT_M = (0, -0.002, -0.0045)
+"""ICT marks the ridge above the right brow. On average the hair begins here."""
 
 
 class Part(IntEnum):
@@ -55,8 +58,12 @@ class HeadMesh:
         self.mirror = cKDTree(neutral).query(neutral * (1, -1, 1))[1]
         self.neutral = np.ascontiguousarray(neutral - neutral[ict["landmarks68"][SELLION]])
         self.normals = Surface(self.triangles, len(neutral)).normals(self.neutral)
+        self.exposed_in_front = self.exposed((1, 0, 0))
         named = [*ict["jaw_right"], ict["landmarks68"][8], *self.mirror[ict["jaw_right"][::-1]]]
-        named += [*ict["landmarks68"][17:], self._pupil(Part.RIGHT_EYE), self._pupil(Part.LEFT_EYE)]
+        brows = self.neutral[ict["landmarks68"][17:22]] + BROW_SHIFT_M
+        brows = cKDTree(self.neutral).query(brows)[1]
+        named += [*brows, *self.mirror[brows[::-1]]]
+        named += [*ict["landmarks68"][27:], self._pupil(Part.RIGHT_EYE), self._pupil(Part.LEFT_EYE)]
         self.landmarks = self._choose_points(named)
         self.identity = np.ascontiguousarray(self._without_rigid_motion(identity))
         self.expression = np.ascontiguousarray(np.concatenate([blends, self._gazes()]))
@@ -67,6 +74,10 @@ class HeadMesh:
         for index in np.flatnonzero(expression > 0.02):
             vertices += np.float32(expression[index]) * self.expression[index]
         return vertices
+
+    def exposed(self, towards: ArrayLike) -> np.ndarray:
+        """Which vertices of the neutral head can be seen from far away in this direction."""
+        return lit(self.neutral, self.triangles, np.asarray(towards, float), 0.0005, 0.002)
 
     def _pupil(self, eye: Part) -> int:
         return int(np.where(self.part == eye, self.neutral[:, 0], -np.inf).argmax())
@@ -84,11 +95,7 @@ class HeadMesh:
     def _choose_points(self, named: list[int]) -> np.ndarray:
         """After the named points, spread mirror pairs evenly: over the features, then round the outside."""
         x, y, z = self.neutral.T
-        exposed = np.zeros(len(x), bool)
-        for across, away in ((y, -x), (x, y), (x, -y)):
-            pixels = 2000 * np.column_stack([across + 0.25, z + 0.3])
-            depth = rasterise(pixels, 1 + away, self.triangles, pixels[:, :1], (1000, 1000))[1]
-            exposed |= uncovered(pixels, 1 + away, depth, 0.002)
+        exposed = self.exposed_in_front | self.exposed((0, 1, 0)) | self.exposed((0, -1, 0))
         skin = exposed & (self.part <= Part.HEAD) & ((y > 0.006) | (abs(y) < 1e-4))
         face = skin & (np.arange(len(x)) < NARROW_FACE) & (x > -0.05) & (z < 0.045) & (z > -0.116)
         nose = face & (x > -0.006) & (z < 0.005) & (z > -0.05)

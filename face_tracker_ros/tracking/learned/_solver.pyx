@@ -1,0 +1,218 @@
+# cython: boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
+"""Robust Gauss-Newton steps on pose and shape, under perspective."""
+
+import numpy as np
+
+from libc.math cimport cos, sin, sqrt
+from libc.string cimport memset
+
+
+cdef class Solver:
+    """Fits `rotation @ (mean + shape @ modes) + translation` to targets in a pinhole image.
+
+    The unknowns stand in this order: shape, translation, a small rotation about the camera's axes.
+    """
+
+    cdef int count, modes, unknowns, width
+    cdef float[:, ::1] mean, rows, sums
+    cdef float[:, :, ::1] basis, by_mode
+    cdef float[:, ::1] shaped
+    cdef double[:, ::1] system, factor, projected
+    cdef double[::1] change, misses
+    cdef readonly object normal, pixels, misfit
+
+    def __init__(self, mean, modes):
+        self.modes, self.count = modes.shape[:2]
+        if mean.shape != (self.count, 3) or modes.shape[2] != 3:
+            raise ValueError("the mean and the modes do not match")
+        self.unknowns = self.modes + 6
+        self.width = (self.unknowns + 8) // 8 * 8  # The residual rides in the column after the unknowns.
+        self.mean = np.ascontiguousarray(mean, np.float32)
+        self.by_mode = np.ascontiguousarray(modes, np.float32)
+        self.basis = np.ascontiguousarray(modes.transpose(1, 2, 0), np.float32)
+        self.shaped = np.zeros((self.count, 3), np.float32)
+        self.rows = np.zeros((2 * self.count + 8, self.width), np.float32)
+        self.sums = np.zeros((self.width, self.width), np.float32)
+        self.system = self.normal = np.zeros((self.unknowns, self.unknowns + 1))
+        self.factor = np.zeros((self.unknowns, self.unknowns + 1))
+        self.change = np.zeros(self.unknowns)
+        self.projected = self.pixels = np.zeros((self.count, 2))
+        self.misses = self.misfit = np.zeros(self.count)
+
+    def fit(self, double[:, ::1] rotation, double[::1] translation, double[::1] shape, double focal, double centre,
+            const float[:, ::1] targets, const float[:, ::1] weights, const double[:, ::1] prior_precision,
+            const double[::1] prior_mean, double rotation_precision, double trust, double outlier, int steps):
+        """Improve the first three arguments in place. False if the targets do not determine them.
+
+        `weights` (a, b, c) whiten a residual (x, y) to (ax + by, cy). Neighbours err together, so each counts
+        as `trust` of an independent measurement. After the first step, one that misses by `outlier` counts half.
+        `rotation_precision` holds the rotation to its starting value.
+        """
+        cdef int step, i, k, n = self.unknowns
+        cdef double turned[3]
+        if not (rotation.shape[0] == rotation.shape[1] == translation.shape[0] == weights.shape[1] == 3
+                and targets.shape[0] == weights.shape[0] == self.count and targets.shape[1] == 2
+                and shape.shape[0] == prior_mean.shape[0] == self.modes
+                and prior_precision.shape[0] == prior_precision.shape[1] == self.modes):
+            raise ValueError("an array has the wrong shape")
+        turned[:] = [0, 0, 0]
+        for step in range(steps):
+            self.apply_shape(shape)
+            self.accumulate(self.linearise(rotation, translation, focal, centre, targets, weights, trust,
+                                           outlier if step else 1e9, True))
+            for i in range(self.modes):
+                for k in range(self.modes):
+                    self.system[i, n] += prior_precision[i, k] * (prior_mean[k] - shape[k])
+                for k in range(i, self.modes):
+                    self.system[i, k] += prior_precision[i, k]
+            for i in range(3):
+                self.system[n - 3 + i, n - 3 + i] += rotation_precision
+                self.system[n - 3 + i, n] -= rotation_precision * turned[i]
+            if not self.solve():
+                return False
+            for i in range(self.modes):
+                shape[i] += self.change[i]
+            for i in range(3):
+                translation[i] += self.change[n - 6 + i]
+                turned[i] += self.change[n - 3 + i]
+            turn(&rotation[0, 0], &self.change[n - 3])
+        self.apply_shape(shape)
+        self.linearise(rotation, translation, focal, centre, targets, weights, trust, outlier, False)
+        return translation[2] > 0
+
+    def pose_covariance(self):
+        """The last step's covariance of translation and rotation, whatever the shape."""
+        cdef int i, j, k, at = self.modes
+        cdef double inverse[6][6]
+        cdef double total
+        result = np.zeros((6, 6))
+        cdef double[:, ::1] covariance = result
+        for j in range(6):
+            for i in range(j, -1, -1):
+                total = i == j
+                for k in range(i + 1, j + 1):
+                    total -= self.factor[at + i, at + k] * inverse[k][j]
+                inverse[i][j] = total / self.factor[at + i, at + i]
+        for i in range(6):
+            for j in range(6):
+                for k in range(max(i, j), 6):
+                    covariance[i, j] += inverse[i][k] * inverse[j][k]
+        return result
+
+    cdef void apply_shape(self, double[::1] shape):
+        cdef float *points = &self.shaped[0, 0]
+        cdef const float *mode
+        cdef float amount
+        cdef int i, k, size = 3 * self.count
+        self.shaped[...] = self.mean
+        for k in range(self.modes):
+            amount, mode = shape[k], &self.by_mode[k, 0, 0]
+            for i in range(size):
+                points[i] += amount * mode[i]
+
+    cdef int linearise(self, double[:, ::1] rotation, double[::1] translation, double focal, double centre,
+                       const float[:, ::1] targets, const float[:, ::1] weights, double trust, double outlier,
+                       bint derivatives):
+        """Project every point, and write two whitened rows of the Jacobian for each that has a target."""
+        cdef int i, j, k, side, used = 0, m = self.modes
+        cdef double arm[3]
+        cdef double slope[2][3]
+        cdef double miss[2]
+        cdef double x, y, z, dx, dy, gain
+        cdef float along_x, along_y, along_z
+        cdef float *row
+        cdef const float *basis
+        for i in range(self.count):
+            for j in range(3):
+                arm[j] = (rotation[j, 0] * self.shaped[i, 0] + rotation[j, 1] * self.shaped[i, 1]
+                          + rotation[j, 2] * self.shaped[i, 2])
+            z = max(arm[2] + translation[2], 1e-3)
+            x, y = (arm[0] + translation[0]) / z, (arm[1] + translation[1]) / z
+            self.projected[i, 0], self.projected[i, 1] = focal * x + centre, focal * y + centre
+            dx, dy = targets[i, 0] - self.projected[i, 0], targets[i, 1] - self.projected[i, 1]
+            miss[0], miss[1] = weights[i, 0] * dx + weights[i, 1] * dy, weights[i, 2] * dy
+            self.misses[i] = miss[0] * miss[0] + miss[1] * miss[1]
+            if not (derivatives and weights[i, 0] > 0):
+                continue
+            gain = sqrt(trust / (1 + self.misses[i] / (outlier * outlier)))
+            slope[0][0], slope[0][1], slope[1][0], slope[1][1] = weights[i, 0], weights[i, 1], 0, weights[i, 2]
+            for side in range(2):
+                slope[side][2] = -slope[side][0] * x - slope[side][1] * y
+                for j in range(3):
+                    slope[side][j] *= gain * focal / z
+                row, basis = &self.rows[used, 0], &self.basis[i, 0, 0]
+                along_x, along_y, along_z = (column(slope[side], rotation, 0), column(slope[side], rotation, 1),
+                                             column(slope[side], rotation, 2))
+                for k in range(m):
+                    row[k] = along_x * basis[k] + along_y * basis[m + k] + along_z * basis[2 * m + k]
+                for j in range(3):
+                    row[m + j] = slope[side][j]
+                    row[m + 3 + j] = (arm[(j + 1) % 3] * slope[side][(j + 2) % 3]
+                                      - arm[(j + 2) % 3] * slope[side][(j + 1) % 3])
+                row[m + 6] = gain * miss[side]
+                used += 1
+        return used
+
+    cdef void accumulate(self, int used):
+        """The upper triangle of the normal equations, eight rows at a time, which compilers vectorise."""
+        cdef int block, i, k, w = self.width
+        cdef float *total
+        cdef const float *r
+        cdef float a, b, c, d, e, f, g, h
+        memset(&self.rows[used, 0], 0, 8 * w * sizeof(float))
+        memset(&self.sums[0, 0], 0, w * w * sizeof(float))
+        for block in range((used + 7) // 8):
+            r = &self.rows[8 * block, 0]
+            for i in range(self.unknowns):
+                total = &self.sums[i, 0]
+                a, b, c, d = r[i], r[w + i], r[2 * w + i], r[3 * w + i]
+                e, f, g, h = r[4 * w + i], r[5 * w + i], r[6 * w + i], r[7 * w + i]
+                for k in range(i & ~3, w):
+                    total[k] += ((a * r[k] + b * r[w + k]) + (c * r[2 * w + k] + d * r[3 * w + k])
+                                 + (e * r[4 * w + k] + f * r[5 * w + k]) + (g * r[6 * w + k] + h * r[7 * w + k]))
+        for i in range(self.unknowns):
+            for k in range(i, self.unknowns + 1):
+                self.system[i, k] = self.sums[i, k]
+
+    cdef bint solve(self):
+        """Cholesky elimination and back-substitution. LAPACK's threads would cost more than they save."""
+        cdef int i, j, k, n = self.unknowns
+        cdef double *pivot
+        cdef double *row
+        cdef double amount
+        self.factor[...] = self.system
+        for i in range(n):
+            pivot = &self.factor[i, 0]
+            if not 0 < pivot[i] < 1e300:
+                return False
+            amount = 1 / sqrt(pivot[i])
+            for k in range(i, n + 1):
+                pivot[k] *= amount
+            for j in range(i + 1, n):
+                row, amount = &self.factor[j, 0], pivot[j]
+                for k in range(j, n + 1):
+                    row[k] -= amount * pivot[k]
+        for i in range(n - 1, -1, -1):
+            amount = self.factor[i, n]
+            for k in range(i + 1, n):
+                amount -= self.factor[i, k] * self.change[k]
+            self.change[i] = amount / self.factor[i, i]
+        return True
+
+
+cdef inline double column(double *vector, double[:, ::1] matrix, int j):
+    return vector[0] * matrix[0, j] + vector[1] * matrix[1, j] + vector[2] * matrix[2, j]
+
+
+cdef void turn(double *rotation, const double *vector):
+    """Rodrigues' formula, applied to each column."""
+    cdef double angle = sqrt(vector[0] * vector[0] + vector[1] * vector[1] + vector[2] * vector[2]) + 1e-12
+    cdef double c = cos(angle), s = sin(angle) / angle, along
+    cdef double old[3]
+    cdef int i, j
+    for j in range(3):
+        old[:] = [rotation[j], rotation[3 + j], rotation[6 + j]]
+        along = (vector[0] * old[0] + vector[1] * old[1] + vector[2] * old[2]) * (1 - c) / (angle * angle)
+        for i in range(3):
+            rotation[3 * i + j] = c * old[i] + along * vector[i] + s * (
+                vector[(i + 1) % 3] * old[(i + 2) % 3] - vector[(i + 2) % 3] * old[(i + 1) % 3])
