@@ -34,10 +34,10 @@ class Camera:
     _lens: Lens = field(init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
-        if not (self.fx > 0 and self.fy > 0):
+        if not (self.fx > 1e-3 and self.fy > 1e-3):
             raise InputError(f"The camera's focal lengths must be positive, not {self.fx:g} and {self.fy:g}")
-        if not math.isfinite(self.fx + self.fy + self.cx + self.cy + sum(self.distortion)):
-            raise InputError("The camera's calibration holds a value that is not a finite number")
+        if not math.hypot(self.fx, self.fy, self.cx, self.cy, *self.distortion) < 1e12:
+            raise InputError("The camera's calibration holds a value that is absurdly large or not finite")
         object.__setattr__(self, "_lens", Lens(self.fx, self.fy, self.cx, self.cy, self.distortion, self.fisheye))
 
     @classmethod

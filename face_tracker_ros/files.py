@@ -1,14 +1,18 @@
 """Settings files in, and output files that are either complete or untouched."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import yaml
+
 from face_tracker_ros.errors import InputError
 
 MAX_YAML_BYTES = 256 << 10
+_MAX_YAML_DEPTH = 32
 
 
 @contextmanager
@@ -29,24 +33,38 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
+class _Loader(yaml.BaseLoader):
+    """Refuses what would take unbounded time or memory, and a name given twice, of which one would be lost."""
+
+    def compose_node(self, parent: yaml.Node | None, index: Any) -> yaml.Node | None:
+        if self.check_event(yaml.AliasEvent):
+            raise InputError("it uses a YAML alias (*name), which ROS does not read either")
+        if len(self.states) > _MAX_YAML_DEPTH:
+            raise InputError(f"it is nested more than {_MAX_YAML_DEPTH} levels deep")
+        return super().compose_node(parent, index)
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        mapping = super().construct_mapping(node, deep)
+        for name, count in Counter(key.value for key, _ in node.value).most_common(1):
+            if count > 1:
+                raise InputError(f"it gives '{name}' twice")
+        return mapping
+
+
 def read_yaml(path: Path) -> dict[str, Any]:
     """A YAML mapping whose scalars are all text, for the caller to parse: PyYAML and ROS disagree on `1e-3`."""
-    import yaml
-
     try:
         with path.expanduser().open("rb") as file:
             data = file.read(MAX_YAML_BYTES + 1)
         if len(data) > MAX_YAML_BYTES:
             raise InputError(f"it is larger than the limit of {MAX_YAML_BYTES >> 10} KiB")
-        if any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(data, yaml.BaseLoader)):
-            raise InputError("it uses a YAML alias (*name), which ROS does not read either")
-        content = yaml.load(data, yaml.BaseLoader)
+        content = yaml.load(data.removeprefix(b"%YAML:1.0"), _Loader)  # OpenCV's first line is not valid YAML.
     except OSError as error:
         raise InputError(error.strerror) from error
     except yaml.MarkedYAMLError as error:
         line = f" in line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise InputError(f"it is not valid YAML: {error.problem}{line}") from error
-    except (yaml.YAMLError, RecursionError) as error:
+    except yaml.YAMLError as error:
         raise InputError("it is not YAML text in UTF-8") from error
     if not isinstance(content, dict):
         raise InputError("it holds no 'name: value' lines")

@@ -1,0 +1,3 @@
+from face_tracker_ros.cli.main import main
+
+main()
