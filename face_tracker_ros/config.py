@@ -22,7 +22,7 @@ class Config(Parameters):
     max_faces: int = parameter(1, "How many faces are tracked at once.", low=1, high=MAX_FACES)
     fallback: bool = parameter(True, "Hold a face in 2D with the Template Selection Tracker when the 3D fit fails.")
     patches: str = parameter(
-        "learned",
+        "grey",
         "What the 3D search correlates: learned channels, or the paper's grey patches. "
         "With none, the Template Selection Tracker runs alone.",
         choices=("learned", "grey", "none"),
@@ -59,7 +59,7 @@ class Config(Parameters):
         (0.0, 100.0), "The nearest and the farthest that a face may be from the camera.", unit="m", low=0, high=100
     )
     memory_s: float = parameter(
-        3.0, "How long a lost face keeps its id, and its role as the primary one.", unit="s", low=0, high=600
+        2.0, "How long a lost face keeps its id, and its role as the primary one.", unit="s", low=0, high=600
     )
     hold_s: float = parameter(
         0.8, "How much of that time it keeps its place among max_faces from a newcomer.", unit="s", low=0, high=600

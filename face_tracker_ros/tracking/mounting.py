@@ -1,10 +1,13 @@
 """What follows from how the camera is mounted."""
 
 import math
+from typing import TypeVar
 
 import numpy as np
 
 from face_tracker_ros.config import Config
+
+Pixels = TypeVar("Pixels", complex, np.ndarray)
 
 _BODY_FROM_OPTICAL = np.array([[0.0, 0.0, 1.0], [-1.0, 0.0, 0.0], [0.0, -1.0, 0.0]])
 """REP-103: x forward, y left, z up, from x right, y down, z forward."""
@@ -30,8 +33,7 @@ def quarter_turns(config: Config) -> int:
     return round(-config.mounting_rpy_deg[0] / 90) % 4
 
 
-def turned_back(points: np.ndarray, turns: int, shape: tuple[int, ...]) -> np.ndarray:
-    """Complex pixels of `np.rot90(image, turns)` as pixels of the image, which has this shape."""
+def turned(pixels: Pixels, turns: int, shape: tuple[int, ...]) -> Pixels:
+    """Where complex pixels of an image of this shape lie in `np.rot90(image, turns)`."""
     middle = complex(shape[1] - 1, shape[0] - 1) / 2
-    turned_middle = complex(middle.imag, middle.real) if turns % 2 else middle
-    return (points - turned_middle) * 1j**turns + middle
+    return (pixels - middle) * (-1j) ** turns + (complex(middle.imag, middle.real) if turns % 2 else middle)

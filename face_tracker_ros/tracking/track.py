@@ -1,0 +1,102 @@
+"""One person, followed from frame to frame."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from face_tracker_ros.tracking.face import Face, Pose, State
+from face_tracker_ros.tracking.frame import Frame
+from face_tracker_ros.tracking.head import Head
+from face_tracker_ros.tracking.methods import Person
+from face_tracker_ros.tracking.patch_search import Fit
+from face_tracker_ros.tracking.placement import Point, centre_of
+from face_tracker_ros.tracking.templates import TemplateFit
+
+VELOCITY_S = 0.15
+"""The time over which velocity is averaged."""
+COAST_S = 1.0
+"""How long a hidden head is expected to keep moving."""
+MIN_LEAD_M = 0.008
+"""A smaller expected step is ignored: the fit covers it anyway, and a still head must not be fed its own noise."""
+BANK_PERIOD_S = 0.4
+BANK_QUALITY = 0.5
+
+
+class Sighting(NamedTuple):
+    """A face in this frame. After a template fit, the head is only a guess from which to start a 3D one."""
+
+    head: Head
+    centre: Point
+    fit: Fit | TemplateFit
+
+    @classmethod
+    def of(cls, head: Head, fit: Fit | TemplateFit) -> "Sighting":
+        return cls(head, centre_of(head), fit)
+
+
+class Track:
+    """`sighting` belongs to the frame in hand. All else describes earlier frames, until `commit`."""
+
+    def __init__(self, face_id: int, person: Person, sighting: Sighting, frame: Frame) -> None:
+        self.id = face_id
+        self.born_s = frame.time_s
+        self.head, self.centre = sighting.head, sighting.centre
+        self.restart(person)
+        self.sighting: Sighting | None = sighting
+
+    def restart(self, person: Person) -> None:
+        """Forget everything but the id and the place."""
+        self.person = person
+        self.state = State.SEARCHING
+        self.sighting = None
+        self.landmarks = np.empty((0, 2))
+        self.seen_s = self.fitted_s = self._banked_s = -math.inf
+        self._velocity: Point = (0.0, 0.0, 0.0)
+
+    def expected(self, frame: Frame) -> Point:
+        """Where the centre is now, if it has kept its velocity."""
+        (x, y, z), (u, v, w) = self.centre, self._velocity
+        elapsed_s = min(frame.time_s - self.seen_s, COAST_S)
+        return x + u * elapsed_s, y + v * elapsed_s, z + w * elapsed_s
+
+    def predicted(self, frame: Frame) -> Head:
+        expected = self.expected(frame)
+        if math.dist(expected, self.centre) < MIN_LEAD_M:
+            return self.head
+        return self.head._replace(translation=self.head.translation + np.subtract(expected, self.centre))
+
+    def commit(self, frame: Frame, primary: bool, ahead_from_camera: np.ndarray | None) -> Face | None:
+        """Take in this frame's sighting, and return what is reported of it."""
+        sighting, self.sighting = self.sighting, None
+        if sighting is None:
+            self.state = State.SEARCHING
+            return None
+        self._move(sighting, frame.time_s)
+        fit = sighting.fit
+        if isinstance(fit, TemplateFit):
+            self.state, self.landmarks = State.FALLBACK, fit.landmarks
+            return Face(self.id, primary, self.state, fit.landmarks.copy(), fit.confidence, fit.quality)
+        self.state, self.fitted_s, self.landmarks = State.TRACKING, frame.time_s, frame.camera.project(fit.points)
+        if self.person.templates and fit.quality >= BANK_QUALITY and frame.time_s - self._banked_s >= BANK_PERIOD_S:
+            self.person.templates.remember(frame.image, self.landmarks, fit.confidence)
+            self._banked_s = frame.time_s
+        # Copies, because the caller may write to what it is given.
+        pose = Pose(fit.head.rotation.copy(), fit.head.translation.copy(), fit.covariance, ahead_from_camera)
+        return Face(self.id, primary, self.state, self.landmarks.copy(), fit.confidence, fit.quality, pose, fit.points)
+
+    def _move(self, sighting: Sighting, time_s: float) -> None:
+        """The velocity leaves out the part along the line of sight, which is mostly the distance's noise."""
+        (x, y, z), (a, b, c), (u, v, w) = sighting.centre, self.centre, self._velocity
+        elapsed_s = time_s - self.seen_s
+        if elapsed_s < COAST_S:
+            scale = math.hypot(x, y, z) / math.hypot(a, b, c)
+            gain, keep = 1 / (VELOCITY_S + elapsed_s), VELOCITY_S / (VELOCITY_S + elapsed_s)
+            self._velocity = (
+                u * keep + (x - a * scale) * gain,
+                v * keep + (y - b * scale) * gain,
+                w * keep + (z - c * scale) * gain,
+            )
+        else:
+            self._velocity = (0.0, 0.0, 0.0)
+        self.head, self.centre, self.seen_s = sighting.head, sighting.centre, time_s
