@@ -1,0 +1,172 @@
+"""The Template Selection Tracker's models (Cristinacce and Cootes, sections 3.1, 3.2 and 4.2).
+
+Points are complex numbers x + iy, so that a similarity is one multiplication and one addition.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from face_tracker_ros.errors import InputError
+from face_tracker_ros.model.archive import load_part
+from face_tracker_ros.model.shape import POINTS
+
+PART = "templates"
+
+FEATURES = np.array([68, 69, 36, 45, 39, 42, 17, 26, 21, 22, 32, 34, 48, 54, 0, 16, 4, 12, 30, 51, 57, 8])
+"""The landmarks that are tracked: nine pairs, then the four on the midline."""
+COUNT = len(FEATURES)
+_MIRROR = np.array([index ^ 1 if index < 18 else index for index in range(COUNT)])
+PUPILS = slice(0, 2)
+INNER = ~np.isin(FEATURES, (0, 4, 8, 12, 16))
+"""The 17 features that are not on the edge of the face."""
+
+MODES = 21
+PUPIL_DISTANCE_PX = 26.0
+"""The scale of the mean shape, and so of every template."""
+BOX_PX = 64.0
+"""The width of a Viola-Jones box at about that scale."""
+PATCH_PX = 15
+
+_FREQUENCIES = np.array([(down, across) for down in range(11) for across in range(11 - down)][1:])
+_WAVES = np.cos(np.pi / PATCH_PX * _FREQUENCIES[..., None] * (np.arange(PATCH_PX) + 0.5))
+_WAVES /= np.linalg.norm(_WAVES, axis=-1, keepdims=True)
+COSINES = (_WAVES[:, 0, :, None] * _WAVES[:, 1, None, :]).reshape(-1, PATCH_PX**2).astype(np.float32)
+"""Templates are stored in these orthonormal low frequencies. The constant is left out, so each has zero mean."""
+
+
+def as_complex(pairs: np.ndarray) -> np.ndarray:
+    return np.ascontiguousarray(pairs, float).view(complex)[..., 0]
+
+
+def as_pairs(points: np.ndarray) -> np.ndarray:
+    return np.ascontiguousarray(points, complex)[..., None].view(float)
+
+
+def encode(patches: np.ndarray) -> np.ndarray:
+    return patches.reshape(*patches.shape[:-2], -1) @ COSINES.T
+
+
+def decode(codes: np.ndarray) -> np.ndarray:
+    return (codes @ COSINES).reshape(*codes.shape[:-1], PATCH_PX, PATCH_PX)
+
+
+def unit(codes: np.ndarray) -> np.ndarray:
+    """The dot product of two unit codes is the normalised correlation of their patches."""
+    codes = codes.astype(np.float32)
+    return codes / np.sqrt(np.einsum("...k,...k", codes, codes) + 1e-6)[..., None]
+
+
+def mirrored(features: np.ndarray) -> np.ndarray:
+    return -features[..., _MIRROR].conj()
+
+
+def mirrored_codes(codes: np.ndarray) -> np.ndarray:
+    return codes[..., _MIRROR, :] * (1 - 2 * (_FREQUENCIES[:, 1] % 2)).astype(codes.dtype)
+
+
+@dataclass(frozen=True)
+class PlaneShape:
+    """Equation 1. It is orthonormal over the `FEATURES`, and carries the other landmarks along with them."""
+
+    mean: np.ndarray
+    modes: np.ndarray
+    variances: np.ndarray
+    residual_variance: float
+    """Of one coordinate, from the modes that were discarded."""
+    response_ratio: float
+    """The paper's R: summed response over shape likelihood, on the verification set."""
+
+    @classmethod
+    def load(cls, folder: Path) -> "PlaneShape":
+        arrays = load_part(
+            folder,
+            PART,
+            {
+                "mean": (POINTS, 2),
+                "modes": (MODES, POINTS, 2),
+                "variances": (MODES,),
+                "residual_variance": (),
+                "response_ratio": (),
+            },
+        )
+        mean, modes = as_complex(arrays.pop("mean")), as_complex(arrays.pop("modes"))
+        _require(all((array > 0).all() for array in arrays.values()), folder, "a variance or weight is not positive")
+        variances = arrays.pop("variances").astype(float)
+        return cls(mean, modes, variances, **{name: float(value) for name, value in arrays.items()})
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {
+            "mean": as_pairs(self.mean).astype(np.float32),
+            "modes": as_pairs(self.modes).astype(np.float32),
+            "variances": self.variances,
+            "residual_variance": np.array(self.residual_variance),
+            "response_ratio": np.array(self.response_ratio),
+        }
+
+    @cached_property
+    def feature_modes(self) -> np.ndarray:
+        """P of equation 1, transposed, with x and y interleaved."""
+        return as_pairs(self.modes[:, FEATURES]).reshape(MODES, -1).astype(np.float32)
+
+    def coefficients(self, displacements: np.ndarray) -> np.ndarray:
+        """b of equation 1, for one or many displacements of the features."""
+        return np.ascontiguousarray(displacements).view(float) @ self.feature_modes.T
+
+
+@dataclass(frozen=True)
+class TemplateBank:
+    """The training faces, each also mirrored: its shape's coefficients, and a code for each feature."""
+
+    shapes: np.ndarray
+    codes: np.ndarray
+
+    @classmethod
+    def of(cls, shape: PlaneShape, features: np.ndarray, codes: np.ndarray) -> "TemplateBank":
+        """From the features in the model's frame, and their patches' codes."""
+        both = np.concatenate([features, mirrored(features)])
+        shapes = shape.coefficients(both - shape.mean[FEATURES]).astype(np.float32)
+        return cls(shapes, np.concatenate([codes, mirrored_codes(codes)]))
+
+    @classmethod
+    def load(cls, folder: Path, shape: PlaneShape) -> "TemplateBank":
+        # Faces run along the last axis because like values compress best side by side.
+        arrays = load_part(folder, PART, {"features": ("faces", COUNT, 2), "codes": (len(COSINES), COUNT, "faces")})
+        return cls.of(shape, as_complex(arrays["features"]), np.ascontiguousarray(arrays["codes"].T))
+
+
+@dataclass(frozen=True)
+class PictorialModel:
+    """A linear detector for each feature, and a tree of springs between the features."""
+
+    places: np.ndarray
+    """The average points in a box `BOX_PX` wide, from its centre."""
+    detectors: np.ndarray
+    """Codes whose correlation with a patch gives the log odds of the feature, less a constant."""
+    edges: np.ndarray
+    """Rows of child and parent, from the leaves up. The last is the root, whose spring ends at its place."""
+    stiffness: np.ndarray
+    """Each edge's cost of a squared pixel in x and in y."""
+
+    @classmethod
+    def load(cls, folder: Path) -> "PictorialModel":
+        arrays = load_part(
+            folder,
+            PART,
+            {"places": (COUNT, 2), "detectors": (COUNT, len(COSINES)), "edges": (COUNT, 2), "stiffness": (COUNT, 2)},
+        )
+        edges = arrays["edges"].astype(np.intp)
+        children, parents = edges.T.tolist()
+        ordered = all(parent in children[row + 1 :] for row, parent in enumerate(parents[:-1]))
+        _require(sorted(children) == list(range(COUNT)) and ordered, folder, "'edges' is no tree")
+        return cls(as_complex(arrays["places"]), arrays["detectors"].astype(np.float32), edges, arrays["stiffness"])
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {**vars(self), "places": as_pairs(self.places)}
+
+
+def _require(holds: bool, folder: Path, otherwise: str) -> None:
+    if not holds:
+        raise InputError(f"Cannot use the model file {folder / PART}.npz: {otherwise}")

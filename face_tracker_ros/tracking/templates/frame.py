@@ -1,0 +1,68 @@
+"""The model's frame in an image, and the patches that are cut in it."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from face_tracker_ros.model.templates import BOX_PX, PATCH_PX, as_pairs
+from face_tracker_ros.tracking._resample import warp
+
+_CORNERS = np.array([-1 - 1j, 1 - 1j, -1 + 1j, 1 + 1j])
+_LIGHT_PX = 9
+
+
+class Frame(NamedTuple):
+    """A similarity from the model's frame to the image's pixels."""
+
+    factor: complex
+    origin: complex
+
+    @classmethod
+    def fitted(cls, base: np.ndarray, points: np.ndarray) -> "Frame":
+        """The frame in which `points` differ from the centred shape `base` by no similarity."""
+        return cls(complex(np.vdot(base, points) / np.vdot(base, base)), complex(points.sum()) / len(points))
+
+    @classmethod
+    def of_box(cls, box: np.ndarray) -> "Frame":
+        x, y, width, height = map(float, box)
+        return cls(width / BOX_PX, complex(x + (width - 1) / 2, y + (height - 1) / 2))
+
+    def to_image(self, points: np.ndarray) -> np.ndarray:
+        return points * self.factor + self.origin
+
+    def from_image(self, pixels: np.ndarray) -> np.ndarray:
+        return (pixels - self.origin) / self.factor
+
+    def crop(self, image: np.ndarray, radius_px: int) -> np.ndarray:
+        """A grey square with the frame's origin at its central pixel."""
+        corners = as_pairs(_CORNERS * (radius_px * self.factor) + self.origin)
+        return warp(image, corners, 1, 2 * radius_px + 1, abs(self.factor))
+
+    def windows(self, image: np.ndarray, points: np.ndarray, reach_px: int = 1) -> np.ndarray:
+        """Around each point of this frame, a square in which a patch has `reach_px` positions a side."""
+        return cut_windows(self.crop(image, crop_radius(points, reach_px)), points, reach_px)
+
+
+def crop_radius(points: np.ndarray, reach_px: int = 1) -> int:
+    return int(min(BOX_PX, np.abs(as_pairs(points)).max())) + (PATCH_PX + reach_px + _LIGHT_PX) // 2
+
+
+def cut_windows(crop: np.ndarray, points: np.ndarray, reach_px: int = 1) -> np.ndarray:
+    """The patch that is centred on a point starts at row and column `reach_px // 2` of its window."""
+    side = PATCH_PX + reach_px - 1
+    middle = len(crop) // 2 + (reach_px - 1) / 2 - reach_px // 2
+    detail = _flatten_light(crop)
+    centres = np.clip(as_pairs(points) + middle, 0, len(crop)).tolist()
+    return np.array([cv2.getRectSubPix(detail, (side, side), centre) for centre in centres])
+
+
+def central_patches(windows: np.ndarray) -> np.ndarray:
+    first = (windows.shape[1] - PATCH_PX + 1) // 2
+    return windows[:, first : first + PATCH_PX, first : first + PATCH_PX]
+
+
+def _flatten_light(crop: np.ndarray) -> np.ndarray:
+    """Take out shading: a slope of light correlates well with anything."""
+    grey = crop.astype(np.float32)
+    return grey - cv2.blur(grey, (_LIGHT_PX, _LIGHT_PX))

@@ -1,0 +1,122 @@
+"""The Template Selection Tracker (Cristinacce and Cootes), alone or as the 3D tracker's fallback."""
+
+import copy
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from face_tracker_ros.config import Config
+from face_tracker_ros.model.shape import POINTS
+from face_tracker_ros.model.templates import FEATURES, PictorialModel, PlaneShape, TemplateBank, as_complex, as_pairs
+from face_tracker_ros.tracking.templates.frame import Frame
+from face_tracker_ros.tracking.templates.person import PersonalTemplates
+from face_tracker_ros.tracking.templates.pictorial import match_structure
+from face_tracker_ros.tracking.templates.search import Match, converge
+from face_tracker_ros.tracking.templates.selection import FixedTemplates, NearestTemplates
+
+_START_ITERATIONS = 4
+_FOLLOW_ITERATIONS = 2
+_LEAST_SCORE = 0.5
+_HELD_RESPONSE = 0.7
+_LEAST_HELD = 5
+_SCALES = (0.3, 200.0)
+
+
+class TemplateFit(NamedTuple):
+    landmarks: np.ndarray
+    confidence: np.ndarray
+    """Each feature's response, and 0 for the landmarks that are only filled in from the shape."""
+    quality: float
+
+
+class _Models:
+    """Shared by everyone tracked. The fallback needs only the shape, so the rest is read on first use."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self.shape = PlaneShape.load(folder)
+
+    @cached_property
+    def pictorial(self) -> PictorialModel:
+        return PictorialModel.load(self._folder)
+
+    @cached_property
+    def bank(self) -> TemplateBank:
+        return TemplateBank.load(self._folder, self.shape)
+
+    @cached_property
+    def nearest(self) -> NearestTemplates:
+        return NearestTemplates(self.shape, self.bank)
+
+    @cached_property
+    def fixed(self) -> FixedTemplates:
+        return FixedTemplates(self.shape, self.bank)
+
+
+class TemplateTracker:
+    """Follows one face in grey or BGR images."""
+
+    def __init__(self, model_folder: Path, config: Config) -> None:
+        self._models = _Models(model_folder)
+        self._method = config.template_method
+        self._forget()
+
+    def for_person(self) -> "TemplateTracker":
+        """A tracker that shares the models, and knows nobody."""
+        other = copy.copy(self)
+        other._forget()
+        return other
+
+    def start(self, image: np.ndarray, box_xywh: np.ndarray) -> TemplateFit | None:
+        """Fit the face in a frontal Viola-Jones box, if it holds one."""
+        box, pictorial = Frame.of_box(box_xywh), self._models.pictorial
+        if not _usable(box):
+            return None
+        self._retained = None
+        features = match_structure(image, box, pictorial)
+        fit = self._follow_anyone(image, features, _START_ITERATIONS)
+        return self._baseline(image, fit, box.to_image(pictorial.places) if self._method == "avg" else features)
+
+    def remember(self, image: np.ndarray, landmarks: np.ndarray, confidence: np.ndarray) -> None:
+        """Bank this person's templates from a sure fit. From then on, `follow` looks for those alone."""
+        self._person.add(image, as_complex(landmarks), confidence)
+        self._retained = None
+
+    def follow(self, image: np.ndarray, landmarks: np.ndarray) -> TemplateFit | None:
+        """Find the face again from its landmarks in the last frame. None means that it is lost."""
+        features = as_complex(landmarks)[FEATURES]
+        if not _usable(Frame.fitted(self._models.shape.mean[FEATURES], features)):
+            return None
+        if self._person:
+            return self._follow_person(image, features)
+        return self._baseline(image, self._follow_anyone(image, features, _FOLLOW_ITERATIONS), features)
+
+    def _forget(self) -> None:
+        self._person = PersonalTemplates(self._models.shape)
+        self._retained: np.ndarray | None = None
+
+    def _follow_anyone(self, image: np.ndarray, features: np.ndarray, iterations: int) -> TemplateFit | None:
+        match = converge(image, features, self._models.shape, self._models.nearest, iterations, self._retained)
+        return self._result(match, match.score >= _LEAST_SCORE)
+
+    def _follow_person(self, image: np.ndarray, features: np.ndarray) -> TemplateFit | None:
+        retained = self._person.latest() if self._retained is None else self._retained
+        match = converge(image, features, self._models.shape, self._person, 3, retained)
+        return self._result(match, np.count_nonzero(match.responses > _HELD_RESPONSE) >= _LEAST_HELD)
+
+    def _baseline(self, image: np.ndarray, fit: TemplateFit | None, features: np.ndarray) -> TemplateFit | None:
+        return fit
+
+    def _result(self, match: Match, passed: bool) -> TemplateFit | None:
+        self._retained = match.templates if passed else None
+        if not passed:
+            return None
+        confidence = np.zeros(POINTS)
+        confidence[FEATURES] = np.clip(match.responses, 0, 1)
+        return TemplateFit(as_pairs(match.landmarks), confidence, min(max(match.score, 0.0), 1.0))
+
+
+def _usable(frame: Frame) -> bool:
+    return _SCALES[0] < abs(frame.factor) < _SCALES[1] and bool(np.isfinite(frame.origin))
