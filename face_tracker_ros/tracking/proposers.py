@@ -13,8 +13,8 @@ from face_tracker_ros.tracking.viola_jones import COARSE_PX, FINE_PX, ViolaJones
 if TYPE_CHECKING:
     from face_tracker_ros.tracking.learned import ProposalNetwork
 
-BOX_WIDTHS = 1.0
-"""A Viola-Jones box's side, in face widths."""
+BOX_WIDTHS = 1.13
+"""A Viola-Jones box's side, in face widths. This and the next are medians over training photographs."""
 BOX_DROP = 0.08
 """How far the face's centre lies below the box's, in sides of the box."""
 
@@ -70,7 +70,7 @@ class CascadeProposer:
         return [
             spot
             for hit in self._detect(image, area, turns, window_px, 1.1, 1)
-            for spot in self._detect(image, around(hit, 0.85, image.shape), turns, FINE_PX, 1.1, 2)[:1]
+            for spot in self._detect(image, around(hit, 0.95, image.shape), turns, FINE_PX, 1.1, 2)[:1]
         ]
 
     def _detect(self, image: np.ndarray, area: Area, turns: int, window_px: int, step: float, hits: int) -> list[Spot]:

@@ -70,11 +70,13 @@ class Search:
         self._rotation = FRONTAL @ turn(1, config.start_pitch_deg)
         self._plan: Plan | None = None
         self._searched_s = -math.inf
+        self.was_full = False
 
     def proposals(self, frame: Frame, people: People) -> Iterator[Proposal]:
         """Heads to start a fit from, for as long as `people` wants more: first where faces were, then elsewhere."""
+        self.was_full = False
         if frame.jumped:
-            self._plan = None
+            self._plan, self._searched_s = None, -math.inf
         for track in people.missing():
             yield from self._where_it_was(track, frame, people)
         if people.wants_more():
@@ -85,12 +87,11 @@ class Search:
     def _due(self, frame: Frame, people: People) -> list[Scan]:
         """Everything after a jump or a loss, and otherwise this frame's share."""
         self._plan = self._plan or Plan(self._methods, self._config, frame.camera)
-        if frame.jumped:
-            self._searched_s = -math.inf
-            return self._plan.scans
         just_lost = any(track.state is not State.SEARCHING and not self._held(track) for track in people.missing())
         if just_lost and frame.time_s - self._searched_s >= FULL_SEARCH_GAP_S:
             self._searched_s = frame.time_s
+        self.was_full = frame.jumped or self._searched_s == frame.time_s
+        if self.was_full:
             return self._plan.scans
         return [scan for sweep in self._plan.sweeps for scan in sweep.due(frame.step_s)]
 

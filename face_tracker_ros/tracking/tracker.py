@@ -71,6 +71,11 @@ class FaceTracker:
         self._people.tracks.clear()
 
     @property
+    def searched_fully(self) -> bool:
+        """Whether the last frame had a full search, which costs several times as much as any other frame."""
+        return self._search.was_full
+
+    @property
     def config(self) -> Config:
         return self._config
 

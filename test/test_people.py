@@ -1,0 +1,105 @@
+import gc
+import weakref
+
+import numpy as np
+import pytest
+from scenes import Actor, ids, is_on, play, scene, stage
+
+from face_tracker_ros import Camera, Config, FaceTracker, InputError
+
+DRIVER, PASSENGER = Actor(0, (0.16, 0, 0.65)), Actor(1, (-0.3, 0, 0.9))
+
+
+def test_the_largest_face_wins():
+    image, (truth, _) = stage(DRIVER._replace(angles_deg=(65, 0, 0)), PASSENGER)
+    (face,) = FaceTracker().process(image, 0)
+    assert is_on(face, truth)
+
+
+@pytest.mark.parametrize("max_faces", [5, 16])
+def test_a_crowd_is_tracked_up_to_the_limit(max_faces):
+    camera = Camera.default(1280, 960, 40)
+    crowd = [Actor(n, (0.4 * (n % 4) - 0.6, 0.3 * (n // 4) - 0.5, 2.3 - 0.01 * n)) for n in range(16)]
+    image, truths = stage(*crowd, camera=camera)
+    for faces in play(FaceTracker(Config(max_faces=max_faces), camera), [image] * 3):
+        assert ids(faces) == list(range(1, max_faces + 1))
+        assert [face.primary for face in faces] == [True] + [False] * (max_faces - 1)
+        assert sum(any(is_on(face, truth) for face in faces) for truth in truths) == max_faces
+
+
+@pytest.mark.parametrize(("behind_m", "frames"), [(0.95, 50), (1.3, 30), (1.0, 100)])
+def test_ids_survive_crossing_paths(behind_m, frames):
+    tracker = FaceTracker(Config(max_faces=3))
+    for index, x in enumerate(np.linspace(-0.3, 0.3, frames)):
+        image, truths = stage(Actor(0, (x, 0, 0.8)), Actor(1, (-x, 0, behind_m)))
+        faces = tracker.process(image, index / 30)
+        assert (faces[0].id, faces[0].primary) == (1, True)
+        assert all(is_on(face, truths[face.id - 1], 0.15) for face in faces)
+    assert ids(faces) == [1, 2]
+
+
+def test_a_passer_by_does_not_carry_off_the_only_track():
+    tracker, seated = FaceTracker(), Actor(0, (0, 0, 1.0))
+    tracker.process(scene(seated), 0)
+    for index, x in enumerate(np.linspace(-0.3, 0.3, 40), 1):
+        image, (truth, _) = stage(seated, Actor(1, (x, 0, 0.8)))
+        faces = tracker.process(image, index / 30)
+    assert ids(faces) == [1]
+    assert is_on(faces[0], truth)
+
+
+def test_the_primary_face_stays_while_a_larger_one_comes_and_it_is_hidden():
+    both = scene(DRIVER, PASSENGER)
+    images = [scene(PASSENGER)] * 3 + [both] * 30 + [scene(DRIVER)] * 40 + [both] * 9
+    results = play(FaceTracker(Config(max_faces=2)), images)
+    assert {face.id for faces in results for face in faces if face.primary} == {1}
+    assert (ids(results[70]), ids(results[-1])) == ([2], [1, 2])
+
+
+def test_another_face_becomes_primary_once_the_first_is_forgotten():
+    results = play(FaceTracker(Config(max_faces=2)), [scene(DRIVER, PASSENGER)] + [scene(PASSENGER)] * 80)
+    assert [(face.id, face.primary) for face in results[-1]] == [(2, True)]
+
+
+def test_a_stand_in_waits_and_then_gives_way():
+    both = scene(DRIVER, PASSENGER)
+    results = play(FaceTracker(), [both] * 3 + [scene(PASSENGER)] * 40 + [both] * 9)
+    assert all(ids(faces) in ([], [1]) for faces in results[:25])
+    assert [(face.id, face.primary) for face in results[3 + 30]] == [(2, True)]
+    assert ids(results[-1]) == [1]
+
+
+@pytest.mark.parametrize("seat", [{"search_region": (0.4, 0, 1, 1)}, {"distance_range_m": (0.3, 0.8)}])
+def test_nobody_outside_the_seat_takes_over(seat):
+    both, (truth, _) = stage(DRIVER, PASSENGER)
+    results = play(FaceTracker(Config(**seat)), [both] * 3 + [scene(PASSENGER)] * 90 + [both] * 9)
+    assert not any(results[10:93])
+    assert is_on(results[-1][0], truth)
+
+
+def test_live_changes_of_the_limit_and_the_seat_apply_at_once():
+    tracker, both = FaceTracker(Config(max_faces=2)), scene(DRIVER, PASSENGER)
+    assert ids(tracker.process(both, 0)) == [1, 2]
+    tracker.config = Config(max_faces=1)
+    assert ids(tracker.process(both, 0.03)) == [1]
+    tracker.config = Config(search_region=(0, 0, 0.3, 1))
+    assert 1 not in ids(tracker.process(both, 0.06))
+
+
+@pytest.mark.parametrize("end", ["leaving", "reset"])
+def test_what_was_learned_about_a_person_goes_with_the_track(end):
+    tracker = FaceTracker()
+    play(tracker, [scene(DRIVER)] * 5)
+    learned = [weakref.ref(part) for part in tracker._people.tracks[0].person]
+    if end == "reset":
+        tracker.reset()
+    else:
+        play(tracker, [scene()] * 80, start_s=0.2)
+    gc.collect()
+    assert [part() for part in learned] == [None, None]
+
+
+@pytest.mark.parametrize("value", [{"search_region": (0.6, 0, 0.4, 1)}, {"distance_range_m": (2, 1)}])
+def test_an_empty_seat_is_refused(value):
+    with pytest.raises(InputError, match=next(iter(value))):
+        Config(**value)

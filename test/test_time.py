@@ -1,0 +1,97 @@
+import numpy as np
+import pytest
+from scenes import CAMERA, Actor, ids, is_on, play, scene, stage
+
+from face_tracker_ros import Camera, Config, FaceTracker, InputError, State
+
+
+@pytest.mark.parametrize("stamps", [[0] * 12, [5, 5, 5.1, 5.1] * 3, np.arange(12) * 10.0, -np.arange(12) * 0.03])
+def test_tracking_goes_on_whatever_the_stamps_do(stamps):
+    tracker = FaceTracker()
+    for index, stamp in enumerate(stamps):
+        image, (truth,) = stage(Actor(at=(0.004 * index, 0, 0.7), angles_deg=(2 * index, 0, 0)))
+        (face,) = tracker.process(image, stamp)
+        assert (face.id, face.state) == (1, State.TRACKING)
+        assert is_on(face, truth)
+
+
+def test_a_newcomer_is_found_while_every_stamp_is_zero():
+    tracker = FaceTracker()
+    assert not tracker.process(scene(), 0)
+    image = scene(Actor())
+    assert [tracker.process(image, 0) for _ in range(30)][-1]
+
+
+@pytest.mark.parametrize("stamp", [0.0, 100.0])
+def test_nothing_learned_survives_a_jump(stamp):
+    """Two trackers with different pasts, but the same last pose, agree after it."""
+    here, turned = scene(Actor(0)), scene(Actor(0, angles_deg=(4, 0, 0)))
+    long, short = FaceTracker(), FaceTracker()
+    play(long, [scene(Actor(1))] * 20 + [here] * 10, start_s=10)
+    play(short, [here], start_s=10)
+    (a,), (b,) = long.process(turned, stamp), short.process(turned, stamp)
+    assert a.pose.angles_deg == pytest.approx(b.pose.angles_deg, abs=0.7)
+    assert a.pose.translation == pytest.approx(b.pose.translation, abs=0.006)
+
+
+def test_a_jump_finds_a_face_elsewhere_at_once():
+    tracker = FaceTracker()
+    play(tracker, [scene(Actor(0, (-0.25, 0, 0.7)))] * 3, start_s=50)
+    image, (truth,) = stage(Actor(1, (0.25, 0, 0.7)))
+    (face,) = tracker.process(image, 0.0)
+    assert (face.id, face.primary) == (2, True)
+    assert is_on(face, truth)
+
+
+def test_the_size_and_the_calibration_may_change():
+    tracker, actor = FaceTracker(), Actor(at=(0.1, 0, 0.7))
+    sizes = [CAMERA, CAMERA.for_image(320, 240), CAMERA.for_image(1280, 960), Camera.default(800, 450)]
+    for index, camera in enumerate(sizes):
+        image, (truth,) = stage(actor, camera=camera)
+        (face,) = tracker.process(image, index / 30)
+        assert face.id == 1
+        assert is_on(face, truth)
+    tracker.camera = Camera.default(800, 450, 30)
+    (farther,) = tracker.process(image, 0.2)
+    assert farther.id == 1
+    assert farther.pose.translation[2] / face.pose.translation[2] == pytest.approx(2.15, rel=0.08)
+
+
+def test_every_run_gives_the_same_result():
+    images = [scene()] * 5 + [scene(Actor())] * 30 + [scene()] * 3 + [scene(Actor(angles_deg=(20, 0, 0)))] * 5
+    tracker = FaceTracker()
+    first = play(tracker, images)
+    tracker.reset()
+    for a, b in zip(first, play(tracker, images), strict=True):
+        assert [face.landmarks.tolist() for face in a] == [face.landmarks.tolist() for face in b]
+    assert first[-1]
+
+
+def test_a_new_configuration_keeps_the_id():
+    tracker, image = FaceTracker(), scene(Actor())
+    tracker.process(image, 0)
+    for index, config in enumerate([Config(max_faces=2), Config(fallback=False), Config(patches="grey")], 1):
+        tracker.config = config
+        assert ids(tracker.process(image, index / 30)) == [1]
+
+
+@pytest.mark.parametrize(
+    ("image", "stamp", "cause"),
+    [
+        (None, 0, "NoneType"),
+        (np.zeros((8, 8), np.float32), 0, "float32"),
+        (np.zeros((8, 8, 2), np.uint8), 0, "shape"),
+        (np.zeros((0, 8), np.uint8), 0, "shape"),
+        (np.zeros(8, np.uint8), 0, "shape"),
+        (np.broadcast_to(np.uint8(0), (8193, 8192)), 0, "8192 a side"),
+        (np.zeros((480, 480), np.uint8), 0, "another shape"),
+        (np.zeros((480, 640), np.uint8), float("nan"), "stamp"),
+        (np.zeros((480, 640), np.uint8), "now", "stamp"),
+    ],
+)
+def test_bad_input_is_named_and_changes_nothing(image, stamp, cause):
+    tracker, untroubled, good = FaceTracker(camera=CAMERA), FaceTracker(camera=CAMERA), scene(Actor())
+    tracker.process(good, 0)
+    with pytest.raises(InputError, match=cause):
+        tracker.process(image, stamp)
+    assert np.array_equal(tracker.process(good, 1 / 30)[0].landmarks, play(untroubled, [good] * 2)[1][0].landmarks)
