@@ -110,6 +110,17 @@ class Camera:
         )
 
 
+def info_topic_of(image_topic: str) -> str:
+    """Where image_transport expects the calibration of a raw or compressed image topic."""
+    namespace, slash, _ = image_topic.removesuffix("/compressed").rpartition("/")
+    return f"{namespace}{slash}camera_info"
+
+
+def names_rectified_images(image_topic: str) -> bool:
+    """No message says whether an image is rectified. image_proc and the drivers say so in the topic's name."""
+    return "image_rect" in image_topic
+
+
 @lru_cache(maxsize=8)
 def _resized(camera: Camera, width: int, height: int) -> Camera:
     if not (camera.width and camera.height):

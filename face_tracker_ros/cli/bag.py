@@ -12,7 +12,7 @@ from rosbags.rosbag2 import Reader
 from rosbags.serde import SerdeError
 from rosbags.typesys import Stores, get_typestore
 
-from face_tracker_ros.camera import Camera
+from face_tracker_ros.camera import Camera, info_topic_of, names_rectified_images
 from face_tracker_ros.cli.frames import Frame, Source, warn
 from face_tracker_ros.errors import InputError
 from face_tracker_ros.images import decode
@@ -34,7 +34,9 @@ def open_bag(path: Path, topic: str | None, rectified: bool) -> Iterator[Source]
         fps = (count - 1) * 1e9 / max(reader.duration, 1)
         files = list(path.iterdir()) if path.is_dir() else [path]
         files = [file for file in files if file.suffix in (".mcap", ".db3", ".zstd", ".yaml")]
-        yield Source(_frames(reader, path, images, infos, rectified), count, min(max(fps, 1), 240), files)
+        rectified = rectified or names_rectified_images(images[0].topic)
+        frames = _frames(reader, path, images, infos, rectified)
+        yield Source(frames, count, min(max(fps, 1), 240), files, rectified=rectified)
     finally:
         reader.close()
 
@@ -63,10 +65,7 @@ def _image_connections(reader: Reader, path: Path, topic: str | None) -> list[Co
 def _info_connections(reader: Reader, image_topic: str) -> list[Connection]:
     """The `camera_info` beside the image topic, or else the only one of a bag with one camera."""
     infos = [connection for connection in reader.connections if connection.msgtype == _INFO]
-    namespace = image_topic.removesuffix("/compressed").rpartition("/")[0]
-    beside = [
-        connection for connection in infos if connection.topic.strip("/") == f"{namespace}/camera_info".strip("/")
-    ]
+    beside = [info for info in infos if info.topic.strip("/") == info_topic_of(image_topic).strip("/")]
     cameras = {c.topic.removesuffix("/compressed") for c in reader.connections if c.msgtype in _IMAGES}
     return beside or (infos if len(cameras) == 1 and len({info.topic for info in infos}) == 1 else [])
 
@@ -98,7 +97,9 @@ def _frames(
                 yield Frame(name, received_ns, _malformed)
             else:
                 stamp = message.header.stamp
-                yield Frame(name, stamp.sec * 10**9 + stamp.nanosec, partial(decode, message, topic=connection.topic), camera)
+                yield Frame(
+                    name, stamp.sec * 10**9 + stamp.nanosec, partial(decode, message, topic=connection.topic), camera
+                )
 
 
 def _malformed(colour: bool) -> np.ndarray:

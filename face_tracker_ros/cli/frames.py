@@ -1,7 +1,7 @@
 """What every kind of input looks like to the command."""
 
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,12 +20,13 @@ class Frame(NamedTuple):
 
 
 class Source(NamedTuple):
-    frames: Iterator[Frame]
+    frames: Iterable[Frame]
     count: int | None
     fps: float
     files: Sequence[Path]
     """What is read, and so must not be written."""
     live: bool = False
+    rectified: bool = False
 
 
 def warn(message: str) -> None:

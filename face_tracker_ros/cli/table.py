@@ -13,7 +13,6 @@ from face_tracker_ros.files import replacing
 from face_tracker_ros.pts import NAMED_POINTS
 from face_tracker_ros.tracking.face import Face, State
 
-UNREADABLE = "unreadable"
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 QUATERNION = ("qx", "qy", "qz", "qw")
@@ -40,7 +39,7 @@ class Table:
         """A row for each face, or one empty row. None stands for a frame that could not be decoded."""
         start = f"{index},{_text(frame.file)},{Decimal(frame.stamp_ns).scaleb(-9):f}"
         if not faces:
-            self._file.write(f"{start},,{UNREADABLE if faces is None else State.SEARCHING.value}{_NO_FACE}\n")
+            self._file.write(f"{start},,{state_of(faces)}{_NO_FACE}\n")
         for face in faces or ():
             self._file.write(f"{start},{_cells(face)}\n")
 
@@ -49,6 +48,11 @@ class Table:
 def open_table(path: Path) -> Iterator[Table]:
     with replacing(path) as draft, draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
         yield Table(file)
+
+
+def state_of(faces: Sequence[Face] | None) -> str:
+    """The state in a frame's first row."""
+    return "unreadable" if faces is None else (faces[0].state if faces else State.SEARCHING).value
 
 
 def _cells(face: Face) -> str:
