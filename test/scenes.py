@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from face_tracker_ros import Camera
-from face_tracker_ros.synthetic.driver import AT_REST, ArtificialDriver
 from face_tracker_ros.synthetic.cabin import cabin
+from face_tracker_ros.synthetic.driver import AT_REST, ArtificialDriver
 from face_tracker_ros.synthetic.motion import turned
 from face_tracker_ros.synthetic.people import Expression
 

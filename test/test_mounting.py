@@ -31,10 +31,10 @@ def test_a_camera_on_its_side_or_upside_down(patches, turns):
     image, (truth,) = stage(Actor(at=(0.08, -0.04, 0.6)))
     config = Config(patches=patches, mounting="robot", mounting_rpy_deg=(90 * turns, 0, 0))
     (face,) = play(FaceTracker(config), [np.rot90(image, turns)] * 2)[-1]
-    x, y = truth[30].round().astype(int)
+    x, y = truth[36].round().astype(int)
     marked = np.zeros(image.shape[:2])
     marked[y, x] = 1
-    assert face.landmarks[30] == pytest.approx(np.argwhere(np.rot90(marked, turns))[0, ::-1], abs=8)
+    assert face.landmarks[36] == pytest.approx(np.argwhere(np.rot90(marked, turns))[0, ::-1], abs=8)
     assert patches == "none" or face.pose.mounted_angles_deg == pytest.approx((0, 0, 0), abs=10)
 
 

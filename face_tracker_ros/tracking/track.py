@@ -54,6 +54,11 @@ class Track:
         self.seen_s = self.fitted_s = self._banked_s = -math.inf
         self._velocity: Point = (0.0, 0.0, 0.0)
 
+    def may_fall_back(self, frame: Frame, limit_s: float) -> bool:
+        """Only on this person's own templates: general ones stick to the background."""
+        held = self.state is not State.SEARCHING and self._banked_s > -math.inf
+        return held and frame.time_s - self.fitted_s <= limit_s
+
     def expected(self, frame: Frame) -> Point:
         """Where the centre is now, if it has kept its velocity."""
         (x, y, z), (u, v, w) = self.centre, self._velocity

@@ -62,7 +62,7 @@ class FaceTracker:
     def _fall_back(self, frame: Frame) -> None:
         """Let the templates hold, for a while, a face on which the 3D fit has failed."""
         for track in self._people.missing():
-            if track.state is not State.SEARCHING and frame.time_s - track.fitted_s <= self._config.fallback_limit_s:
+            if track.may_fall_back(frame, self._config.fallback_limit_s):
                 self._people.hold(track, follow_2d(track, frame), frame)
 
     def reset(self) -> None:
