@@ -1,0 +1,5 @@
+"""The first paper's patches: grey 5x5 views of a mean texture (Caunce et al.)."""
+
+from face_tracker_ros.tracking.grey.patches import GreyPatches
+
+__all__ = ["GreyPatches"]

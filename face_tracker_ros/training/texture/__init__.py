@@ -1,0 +1,1 @@
+"""Builds the grey patches' mean texture and the artificial driver from unwrapped photographs."""
