@@ -26,9 +26,9 @@ INNER = ~np.isin(FEATURES, (0, 4, 8, 12, 16))
 MODES = 21
 PUPIL_DISTANCE_PX = 26.0
 """The scale of the mean shape, and so of every template."""
-BOX_PX = 64.0
+BOX_PX = 68.0
 """The width of a Viola-Jones box at about that scale."""
-PATCH_PX = 15
+PATCH_PX = 19
 
 _FREQUENCIES = np.array([(down, across) for down in range(11) for across in range(11 - down)][1:])
 _WAVES = np.cos(np.pi / PATCH_PX * _FREQUENCIES[..., None] * (np.arange(PATCH_PX) + 0.5))
@@ -150,21 +150,27 @@ class PictorialModel:
     stiffness: np.ndarray
     """Each edge's cost of a squared pixel in x and in y."""
 
-    @classmethod
-    def load(cls, folder: Path) -> "PictorialModel":
-        arrays = load_part(
-            folder,
-            PART,
-            {"places": (COUNT, 2), "detectors": (COUNT, len(COSINES)), "edges": (COUNT, 2), "stiffness": (COUNT, 2)},
-        )
-        edges = arrays["edges"].astype(np.intp)
-        children, parents = edges.T.tolist()
-        ordered = all(parent in children[row + 1 :] for row, parent in enumerate(parents[:-1]))
-        _require(sorted(children) == list(range(COUNT)) and ordered, folder, "'edges' is no tree")
-        return cls(as_complex(arrays["places"]), arrays["detectors"].astype(np.float32), edges, arrays["stiffness"])
 
-    def arrays(self) -> dict[str, np.ndarray]:
-        return {**vars(self), "places": as_pairs(self.places)}
+def load_pictorial_models(folder: Path) -> list[PictorialModel]:
+    """One for all faces, then those for turned faces."""
+    columns = {"places": 2, "detectors": len(COSINES), "edges": 2, "stiffness": 2}
+    arrays = load_part(folder, PART, {name: ("views", COUNT, size) for name, size in columns.items()})
+    models = [
+        PictorialModel(as_complex(places), detectors.astype(np.float32), edges.astype(np.intp), stiffness)
+        for places, detectors, edges, stiffness in zip(*arrays.values(), strict=True)
+    ]
+    _require(all(_is_tree(*model.edges.T.tolist()) for model in models), folder, "'edges' is no tree")
+    return models
+
+
+def pictorial_arrays(models: list[PictorialModel]) -> dict[str, np.ndarray]:
+    arrays = {name: np.array([getattr(model, name) for model in models]) for name in vars(models[0])}
+    return arrays | {"places": as_pairs(arrays["places"])}
+
+
+def _is_tree(children: list[int], parents: list[int]) -> bool:
+    ordered = all(parent in children[row + 1 :] for row, parent in enumerate(parents[:-1]))
+    return ordered and sorted(children) == list(range(COUNT)) and parents[-1] == children[-1]
 
 
 def _require(holds: bool, folder: Path, otherwise: str) -> None:

@@ -9,7 +9,9 @@ from face_tracker_ros.model.templates import BOX_PX, PATCH_PX, as_pairs
 from face_tracker_ros.tracking._resample import warp
 
 _CORNERS = np.array([-1 - 1j, 1 - 1j, -1 + 1j, 1 + 1j])
-_LIGHT_PX = 9
+_LIGHT_PX = 7
+_FAINT = 3.0
+"""In grey levels. Fainter detail is mostly noise, and is not raised to full contrast."""
 
 
 class Frame(NamedTuple):
@@ -63,6 +65,7 @@ def central_patches(windows: np.ndarray) -> np.ndarray:
 
 
 def _flatten_light(crop: np.ndarray) -> np.ndarray:
-    """Take out shading: a slope of light correlates well with anything."""
-    grey = crop.astype(np.float32)
-    return grey - cv2.blur(grey, (_LIGHT_PX, _LIGHT_PX))
+    """Even out brightness and contrast. Otherwise shading, or one hard edge, decides a whole patch's correlation."""
+    size = _LIGHT_PX, _LIGHT_PX
+    detail = crop - cv2.boxFilter(crop, cv2.CV_32F, size)
+    return detail / (cv2.blur(np.abs(detail), size) + _FAINT)

@@ -9,9 +9,9 @@ from face_tracker_ros.tracking.templates._responses import correlate, spread
 from face_tracker_ros.tracking.templates._simplex import Objective
 from face_tracker_ros.tracking.templates.frame import Frame, central_patches
 
-NOISE = 0.5
-"""In grey levels. Contrast below this correlates with nothing."""
-SHARE_OF_RATIO = 0.03
+NOISE = 0.05
+"""Less contrast than this, in a window whose light is flattened, correlates with nothing."""
+SHARE_OF_RATIO = 0.1
 """How much of the paper's R weighs the shape. All of it would hold every face near the mean shape."""
 
 _REACH_PX = 16
@@ -70,6 +70,15 @@ def converge(
             break
         features, retained = match.landmarks[FEATURES], None
     return match
+
+
+def complete(features: np.ndarray, shape: PlaneShape) -> np.ndarray:
+    """These features as they are, and the other landmarks from the nearest shape."""
+    mean = shape.mean[FEATURES]
+    frame = Frame.fitted(mean, features)
+    landmarks = frame.to_image(shape.mean + shape.coefficients(frame.from_image(features) - mean) @ shape.modes)
+    landmarks[FEATURES] = features
+    return landmarks
 
 
 def _search(

@@ -5,7 +5,7 @@ import numpy as np
 from face_tracker_ros.model.templates import COUNT, PlaneShape, TemplateBank, unit
 
 NEIGHBOURS = 20
-BLEND = 1
+BLEND = 3
 
 _EACH = np.arange(COUNT)
 

@@ -9,16 +9,16 @@ import numpy as np
 
 from face_tracker_ros.config import Config
 from face_tracker_ros.model.shape import POINTS
-from face_tracker_ros.model.templates import FEATURES, PictorialModel, PlaneShape, TemplateBank, as_complex, as_pairs
+from face_tracker_ros.model.templates import FEATURES, PictorialModel, PlaneShape, TemplateBank, as_complex, as_pairs, load_pictorial_models
 from face_tracker_ros.tracking.templates.frame import Frame
 from face_tracker_ros.tracking.templates.person import PersonalTemplates
 from face_tracker_ros.tracking.templates.pictorial import match_structure
-from face_tracker_ros.tracking.templates.search import Match, converge
+from face_tracker_ros.tracking.templates.search import Match, complete, converge
 from face_tracker_ros.tracking.templates.selection import FixedTemplates, NearestTemplates
 
 _START_ITERATIONS = 4
 _FOLLOW_ITERATIONS = 2
-_LEAST_SCORE = 0.5
+_LEAST_SCORE = 0.42
 _HELD_RESPONSE = 0.7
 _LEAST_HELD = 5
 _SCALES = (0.3, 200.0)
@@ -39,8 +39,8 @@ class _Models:
         self.shape = PlaneShape.load(folder)
 
     @cached_property
-    def pictorial(self) -> PictorialModel:
-        return PictorialModel.load(self._folder)
+    def pictorial(self) -> list[PictorialModel]:
+        return load_pictorial_models(self._folder)
 
     @cached_property
     def bank(self) -> TemplateBank:
@@ -71,13 +71,14 @@ class TemplateTracker:
 
     def start(self, image: np.ndarray, box_xywh: np.ndarray) -> TemplateFit | None:
         """Fit the face in a frontal Viola-Jones box, if it holds one."""
-        box, pictorial = Frame.of_box(box_xywh), self._models.pictorial
+        box = Frame.of_box(box_xywh)
         if not _usable(box):
             return None
-        self._retained = None
-        features = match_structure(image, box, pictorial)
-        fit = self._follow_anyone(image, features, _START_ITERATIONS)
-        return self._baseline(image, fit, box.to_image(pictorial.places) if self._method == "avg" else features)
+        starts = [match_structure(image, box, model) for model in self._models.pictorial]
+        matches = (self._match_anyone(image, features, _START_ITERATIONS) for features in starts)
+        match = max(matches, key=lambda match: match.score)
+        features = box.to_image(self._models.pictorial[0].places) if self._method == "avg" else starts[0]
+        return self._result(self._as_configured(match, image, features), match.score >= _LEAST_SCORE)
 
     def remember(self, image: np.ndarray, landmarks: np.ndarray, confidence: np.ndarray) -> None:
         """Bank this person's templates from a sure fit. From then on, `follow` looks for those alone."""
@@ -91,23 +92,34 @@ class TemplateTracker:
             return None
         if self._person:
             return self._follow_person(image, features)
-        return self._baseline(image, self._follow_anyone(image, features, _FOLLOW_ITERATIONS), features)
+        if self._method in ("avg", "psm"):
+            return None
+        match = self._match_anyone(image, features, _FOLLOW_ITERATIONS, self._retained)
+        return self._result(self._as_configured(match, image, features), match.score >= _LEAST_SCORE)
 
     def _forget(self) -> None:
         self._person = PersonalTemplates(self._models.shape)
         self._retained: np.ndarray | None = None
 
-    def _follow_anyone(self, image: np.ndarray, features: np.ndarray, iterations: int) -> TemplateFit | None:
-        match = converge(image, features, self._models.shape, self._models.nearest, iterations, self._retained)
-        return self._result(match, match.score >= _LEAST_SCORE)
+    def _match_anyone(
+        self, image: np.ndarray, features: np.ndarray, iterations: int, retained: np.ndarray | None = None
+    ) -> Match:
+        return converge(image, features, self._models.shape, self._models.nearest, iterations, retained)
 
     def _follow_person(self, image: np.ndarray, features: np.ndarray) -> TemplateFit | None:
         retained = self._person.latest() if self._retained is None else self._retained
         match = converge(image, features, self._models.shape, self._person, 3, retained)
         return self._result(match, np.count_nonzero(match.responses > _HELD_RESPONSE) >= _LEAST_HELD)
 
-    def _baseline(self, image: np.ndarray, fit: TemplateFit | None, features: np.ndarray) -> TemplateFit | None:
-        return fit
+    def _as_configured(self, match: Match, image: np.ndarray, features: np.ndarray) -> Match:
+        """A baseline gives its own points, and leaves the judging to the full method: all report the same faces."""
+        if self._method == "tst":
+            return match
+        if self._method == "fixed":
+            landmarks = converge(image, features, self._models.shape, self._models.fixed, _START_ITERATIONS).landmarks
+        else:
+            landmarks = complete(features, self._models.shape)
+        return match._replace(landmarks=landmarks)
 
     def _result(self, match: Match, passed: bool) -> TemplateFit | None:
         self._retained = match.templates if passed else None

@@ -8,7 +8,7 @@ from tqdm import tqdm
 
 from face_tracker_ros.model.archive import save_part
 from face_tracker_ros.model.shape import ShapeModel
-from face_tracker_ros.model.templates import FEATURES, PART, PlaneShape, TemplateBank, as_pairs, encode, unit
+from face_tracker_ros.model.templates import FEATURES, PART, PlaneShape, TemplateBank, as_pairs, encode, pictorial_arrays, unit
 from face_tracker_ros.tracking.templates.frame import Frame
 from face_tracker_ros.tracking.templates.selection import NearestTemplates
 from face_tracker_ros.tracking.viola_jones import ViolaJones
@@ -16,23 +16,23 @@ from face_tracker_ros.training.templates.faces import LabelledFace, load_faces
 from face_tracker_ros.training.templates.pictorial import build_pictorial
 from face_tracker_ros.training.templates.shape import build_shape
 
-BANK_FACES = 2400
-DETECTOR_FACES = 1500
+BANK_FACES = 2000
+DETECTOR_FACES = 3000
 
 _LEVELS = 20
 """A unit code is rounded to this many steps."""
 
 
 def build(data: Path, work: Path, out: Path) -> None:
-    """Needs the teacher's labels in `work`, and the 3D shape model and the cascades in `out`."""
+    """Needs the photographs' fits in `work`, and the 3D shape model and the cascades in `out`."""
     faces = load_faces(data, work)
-    shape = build_shape(np.array([face.features for face in faces.training]), ShapeModel.load(out))
+    shape = build_shape(np.array([face.landmarks for face in faces.training]), ShapeModel.load(out).mirror)
     features, textures = _sample(faces.training[:BANK_FACES], shape)
     codes = np.round(_LEVELS * textures).astype(np.int8)
     ratio = _response_ratio(faces.verification, shape, TemplateBank.of(shape, features, codes))
     pictorial = build_pictorial(tqdm(faces.training[:DETECTOR_FACES], "feature detectors"), ViolaJones(out))
     bank = {"features": as_pairs(features).astype(np.float16), "codes": np.ascontiguousarray(codes.T)}
-    save_part(out, PART, replace(shape, response_ratio=ratio).arrays() | bank | pictorial.arrays())
+    save_part(out, PART, replace(shape, response_ratio=ratio).arrays() | bank | pictorial_arrays(pictorial))
 
 
 def _sample(faces: list[LabelledFace], shape: PlaneShape) -> tuple[np.ndarray, np.ndarray]:

@@ -6,13 +6,14 @@ import numpy as np
 from scipy.sparse.csgraph import breadth_first_order, minimum_spanning_tree
 from scipy.special import expit
 
-from face_tracker_ros.model.templates import COUNT, PictorialModel, encode, mirrored, mirrored_codes, unit
+from face_tracker_ros.model.templates import COUNT, INNER, PictorialModel, encode, mirrored, mirrored_codes, unit
 from face_tracker_ros.tracking.templates.frame import Frame, crop_radius, cut_windows
 from face_tracker_ros.tracking.viola_jones import ViolaJones
 from face_tracker_ros.training.templates.faces import LabelledFace
 
 _NEGATIVES = 8
 _NEGATIVE_PX = (2.0, 12.0)
+_TURNED_ONE_IN = 10
 _RIDGE = 0.3
 _LABEL_VARIANCE = 0.25
 
@@ -24,7 +25,8 @@ def face_box(detector: ViolaJones, image: np.ndarray, features: np.ndarray) -> n
     return next((box for box in boxes if abs(Frame.of_box(box).origin - features.mean()) < 0.3 * box[2]), None)
 
 
-def build_pictorial(faces: Iterable[LabelledFace], detector: ViolaJones) -> PictorialModel:
+def build_pictorial(faces: Iterable[LabelledFace], detector: ViolaJones) -> list[PictorialModel]:
+    """A model of all the faces that the detector finds, then of those turned furthest to either side."""
     random = np.random.default_rng(0)
     places, samples = [], []
     for face in faces:
@@ -34,9 +36,14 @@ def build_pictorial(faces: Iterable[LabelledFace], detector: ViolaJones) -> Pict
             places.append(frame.from_image(face.features))
             samples.append(_samples(frame.crop(image, crop_radius(places[-1], 24)), places[-1], random))
     codes = np.concatenate([samples, mirrored_codes(np.array(samples))])
-    detectors = np.array([_logistic_regression(codes[:, :, feature]) for feature in range(COUNT)], np.float32)
     both = np.concatenate([places, mirrored(np.array(places))])
-    return PictorialModel(both.mean(0), detectors, *_tree(both))
+    by_turn, turned = np.argsort((both[:, INNER].mean(1) - both[:, ~INNER].mean(1)).real), len(both) // _TURNED_ONE_IN
+    return [_model(both[chosen], codes[chosen]) for chosen in (by_turn, by_turn[:turned], by_turn[-turned:])]
+
+
+def _model(places: np.ndarray, codes: np.ndarray) -> PictorialModel:
+    detectors = np.array([_logistic_regression(codes[:, :, feature]) for feature in range(COUNT)], np.float16)
+    return PictorialModel(places.mean(0), detectors, *_tree(places))
 
 
 def _samples(crop: np.ndarray, features: np.ndarray, random: np.random.Generator) -> np.ndarray:
