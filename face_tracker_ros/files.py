@@ -36,7 +36,7 @@ def replacing(path: Path) -> Iterator[Path]:
 class _Loader(yaml.BaseLoader):
     """Refuses what would take unbounded time or memory, and a name given twice, of which one would be lost."""
 
-    def compose_node(self, parent: yaml.Node | None, index: Any) -> yaml.Node | None:
+    def compose_node(self, parent: yaml.Node | None, index: Any) -> Any:
         if self.check_event(yaml.AliasEvent):
             raise InputError("it uses a YAML alias (*name), which ROS does not read either")
         if len(self.states) > _MAX_YAML_DEPTH:

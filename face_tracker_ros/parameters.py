@@ -61,9 +61,9 @@ class Parameter(NamedTuple):
             return bool(value) if isinstance(value, bool | np.bool_) else _BOOLEANS[str(value).lower()]
         if self.type is str:
             text = os.fspath(value)
-            if not isinstance(text, str) or (self.choices and text not in self.choices):
-                raise ValueError
-            return text
+            if not isinstance(text, str):
+                raise TypeError
+            return {choice.lower(): choice for choice in self.choices}[text.lower()] if self.choices else text
         if self.type is tuple:
             items = list(value.strip("[] ").split(",") if isinstance(value, str) else value)
             if len(items) != len(self.default):

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,7 +20,8 @@ class Frame(NamedTuple):
     camera: Camera | None = None
 
 
-class Source(NamedTuple):
+@dataclass(frozen=True)
+class Source:
     frames: Iterable[Frame]
     count: int | None
     fps: float

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, compress
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
@@ -59,12 +59,13 @@ def read_labels(path: Path, source: Path, pts_origin: int) -> Rows:
         points = np.array([read_pts(file, pts_origin) for file in pairs.values()]).reshape(-1, NAMED_POINTS, 2)
         unknown = np.full((len(points), 4), np.nan)
         rows = Rows(path, "file", list(pairs), points, unknown, unknown[:, 0], unknown[:, 0])
-    if np.isnan(rows.points).all() and np.isnan(rows.quaternions).all():
+    labelled = np.isfinite(rows.points).all(2).any(1) | np.isfinite(rows.quaternions).all(1)
+    if not labelled.any():
         raise InputError(
             f"{path} labels nothing of {source}. It needs .pts files named like the images, "
             "or the columns x0 y0 ..., qx qy qz qw, or yaw pitch roll"
         )
-    return rows
+    return Rows(path, rows.key, list(compress(rows.keys, labelled)), *(column[labelled] for column in rows[3:]))
 
 
 def read_rows(path: Path, key: str | None = None) -> Rows:
