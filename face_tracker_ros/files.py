@@ -1,6 +1,7 @@
 """Settings files in, and output files that are either complete or untouched."""
 
 import os
+import shutil
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -28,9 +29,16 @@ def replacing(path: Path) -> Iterator[Path]:
     draft = target.with_name(f".{path.stem[:40]}.{os.getpid()}.{id(target):x}{path.suffix}")
     try:
         yield draft
+        if target.exists():
+            shutil.copymode(target, draft)
         draft.replace(target)
+    except OSError as error:
+        if error.filename == str(draft):
+            error.filename = str(path)  # The user knows nothing of the draft.
+        raise
     finally:
-        draft.unlink(missing_ok=True)
+        if draft.exists():
+            draft.unlink()
 
 
 class _Loader(yaml.BaseLoader):

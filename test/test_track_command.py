@@ -176,6 +176,7 @@ def test_a_video_that_is_cut_off_is_tracked_with_a_warning():
         ("huge.pgm", "8192"),
         ("huge.y4m", "8192"),
         ("images --topic /image", "for bags"),
+        ("images --fps nan", "--fps must be"),
         ("images --set max_faces", "NAME=VALUE"),
         ("images --set max_face=2", "Did you mean 'max_faces'"),
         ("images --set max_faces=17", "from 1 to 16"),

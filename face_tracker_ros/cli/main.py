@@ -13,7 +13,6 @@ from face_tracker_ros.errors import InputError
 
 
 @click.group(commands=[track, evaluate, parameters], context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(package_name="face_tracker_ros")
 @click.pass_context
 def commands(context: click.Context) -> None:
     """Facial landmarks and metric head pose from videos, images, ROS 2 bags and cameras."""

@@ -25,6 +25,10 @@ class Options:
     topic: str | None = None
     fps: float = 30.0
 
+    def __post_init__(self) -> None:
+        if not 0.01 <= self.fps <= 1000:
+            raise InputError(f"--fps must be from 0.01 to 1000, not {self.fps:g}")
+
     def tracker_config(self) -> "Config":
         """The defaults, then the parameter file, then each `--set`."""
         from face_tracker_ros.config import Config, check_names, read_parameter_file
@@ -47,14 +51,7 @@ def tracker_options(command: Command) -> Command:
         click.option("--set", "settings", multiple=True, metavar="NAME=VALUE", help="Set one parameter. Repeatable."),
         click.option("--stills", is_flag=True, help="Treat each image as unrelated to the one before."),
         click.option("--topic", metavar="TOPIC", help="The image topic of a bag that has several."),
-        click.option(
-            "--fps",
-            type=click.FloatRange(0.01, 1000),
-            default=Options.fps,
-            show_default=True,
-            metavar="HZ",
-            help="The frame rate of a folder of images.",
-        ),
+        click.option("--fps", default=Options.fps, show_default=True, metavar="HZ", help="A folder's frame rate."),
     ]
     for option in reversed(options):
         command = option(command)
