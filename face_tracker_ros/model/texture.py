@@ -8,11 +8,13 @@ import numpy as np
 from face_tracker_ros.model.archive import SHIPPED, Layout, load_part
 from face_tracker_ros.model.shape import SEARCHED
 
-PIXEL_M = (0.008, 0.004, 0.002)
+PIXEL_M = (0.007, 0.0035, 0.00175)
 """What one pixel of a patch covers on the face at each resolution, coarse to fine."""
+TEXEL_M = 0.0011
+"""What a texel covers in the middle of the face."""
 
 LAYOUT: Layout = {
-    "images": (len(PIXEL_M), "height", "width"),
+    "image": ("height", "width"),
     "texels": (SEARCHED, 2),
     "tangents": (len(PIXEL_M), SEARCHED, 2, 3),
 }
@@ -20,8 +22,8 @@ LAYOUT: Layout = {
 
 @dataclass(frozen=True)
 class MeanTexture:
-    images: np.ndarray
-    """The grey texture, blurred for each resolution. Its rows and columns are latitude and longitude."""
+    image: np.ndarray
+    """Grey, in 8 bits. Its rows and columns are latitude and longitude."""
     texels: np.ndarray
     """Each point's column and row."""
     tangents: np.ndarray
@@ -34,7 +36,7 @@ class MeanTexture:
     def load(cls, folder: Path = SHIPPED) -> "MeanTexture":
         arrays = load_part(folder, "texture", LAYOUT)
         return cls(
-            np.ascontiguousarray(arrays["images"], np.float32),
+            np.ascontiguousarray(arrays["image"], np.uint8),
             np.ascontiguousarray(arrays["texels"], float),
             np.ascontiguousarray(arrays["tangents"], float),
         )

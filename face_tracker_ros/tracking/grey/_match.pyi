@@ -7,11 +7,13 @@ def draw(
     px_per_m: np.ndarray,
     flat: float,
     patches: np.ndarray,
+    facing: np.ndarray,
 ) -> None:
     """Fill `patches` (N, 25) with the normalised view of the texture around each of `texels` (N, 2).
 
     `tangents` (2N, 3) are each point's steps for a column and a row, in the view's frame. A point that faces away
-    gets zeros. `flat` is the contrast that normalising no longer amplifies.
+    gets zeros. `flat` is the contrast that normalising no longer amplifies. `facing` (N,) gets the cosine between
+    the normal and the view axis.
     """
 
 def search(

@@ -28,28 +28,33 @@ def draw(
     const double[::1] px_per_m,
     double flat,
     float[:, ::1] patches,
+    double[::1] facing,
 ):
     """See `_match.pyi`."""
     cdef Py_ssize_t n, count = patches.shape[0]
     cdef int i, j
-    cdef double ux, uy, vx, vy, area, dx, dy
+    cdef double ux, uy, uz, vx, vy, vz, area, dx, dy
     cdef float mean, energy
     cdef float* patch
     if not (
-        texels.shape[0] == px_per_m.shape[0] == count and tangents.shape[0] == 2 * count
-        and texels.shape[1] == 2 and tangents.shape[1] == 3 and patches.shape[1] == AREA
+        texels.shape[0] == px_per_m.shape[0] == facing.shape[0] == count
+        and tangents.shape[0] == 2 * count and tangents.shape[1] == 3
+        and texels.shape[1] == 2 and patches.shape[1] == AREA
     ):
         raise ValueError("the arrays do not describe the same points")
     for n in range(count):
         patch = &patches[n, 0]
-        ux, uy = tangents[2 * n, 0], tangents[2 * n, 1]
-        vx, vy = tangents[2 * n + 1, 0], tangents[2 * n + 1, 1]
+        ux, uy, uz = tangents[2 * n, 0], tangents[2 * n, 1], tangents[2 * n, 2]
+        vx, vy, vz = tangents[2 * n + 1, 0], tangents[2 * n + 1, 1], tangents[2 * n + 1, 2]
         # The normal's component along the view axis: positive where the surface faces forwards.
-        area = (ux * vy - uy * vx) * px_per_m[n]
-        if not area > 0:
+        area = ux * vy - uy * vx
+        if not (area > 0 and px_per_m[n] > 0):
+            facing[n] = 0
             for i in range(AREA):
                 patch[i] = 0
             continue
+        facing[n] = area / sqrt(area * area + (uy * vz - uz * vy) ** 2 + (uz * vx - ux * vz) ** 2)
+        area *= px_per_m[n]
         ux, uy, vx, vy = ux / area, uy / area, vx / area, vy / area
         mean = 0
         for j in range(SIDE):

@@ -10,8 +10,8 @@ from face_tracker_ros.tracking.view import View
 
 RIGID = 6
 ROUNDS = 2
-OUTLIER_PX = 1.5
-EXPRESSION_STIFFNESS = 1.0
+OUTLIER_PX = 1.2
+EXPRESSION_STIFFNESS = 0.5
 
 _PADDED = -(-SEARCHED // 4) * 4
 _PIVOT_M = np.array([-0.015, 0.0, -0.04])

@@ -1,87 +1,114 @@
 """The search with grey patches, and its success test (Caunce et al., sections 4 and 7)."""
 
+import math
 from collections.abc import Sequence
-from copy import copy
 from pathlib import Path
+from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from face_tracker_ros.model.archive import SHIPPED
 from face_tracker_ros.model.shape import POINTS, SEARCHED, ShapeModel
 from face_tracker_ros.model.texture import PIXEL_M, MeanTexture
-from face_tracker_ros.tracking.grey import _match
 from face_tracker_ros.tracking.grey.alignment import Alignment
-from face_tracker_ros.tracking.head import WIDTH_M, Head
+from face_tracker_ros.tracking.grey.matching import Matcher, Matches
+from face_tracker_ros.tracking.head import CENTRE_M, WIDTH_M, Head
 from face_tracker_ros.tracking.patch_search import Fit, Level, Targets
 from face_tracker_ros.tracking.view import View
 
-PATCH_PX = 5
-SIZES_PX = (44, 72, 120)
-RADII_PX = (4, 5, 6)
-FRESH_ITERATIONS = (8, 6, 4)
-TRACKED_ITERATIONS = (3, 3, 2)
-TOLL = (0.02, 0.02, 0.02)
-STIFFNESS = (1.0, 1.0, 1.0)
-BASE_WEIGHT = 0.3
-FLAT_TEXTURE = 4.0
-FLAT_IMAGE = 0.05
-POWER = 1
-LEAST_MATCH = 0.0
+
+class Resolution(NamedTuple):
+    size_px: int
+    fresh_iterations: int
+    tracked_iterations: int
+    radius_px: int
+    toll: float
+    """The correlation that a target pays for each squared pixel of its distance."""
+    stiffness: float
+    """What one standard deviation of the shape costs, in weighted squared pixels."""
+
+
+RESOLUTIONS = (
+    Resolution(48, 4, 2, 4, 0.06, 6.0),
+    Resolution(80, 8, 3, 5, 0.03, 1.5),
+    Resolution(136, 6, 1, 6, 0.02, 1.0),
+)
+BASE_WEIGHT = 0.4
+"""Added to each improvement, so that a point that already sits on its best match holds the model there."""
+
+LEAST_FRESH_MATCH = 0.22
+LEAST_TRACKED_MATCH = 0.2
+PERFECT_MATCH = 0.5
+"""The mean texture never matches anybody much better than this, so it counts as a quality of 1."""
 LEAST_WIDTH_PX = 24
+MOST_RESCALING = 1.4
+"""By how much one search may grow or shrink the head."""
+TARGET_SIGMA_PX = 2.0
+"""The scatter of a target of unit weight at a perfect match. It is wide, because neighbouring patches err together."""
 
 
 class GreyPatches:
-    """A `Patches` that knows only the mean face, and learns nothing of a person."""
+    """A `Patches` that knows only the mean face."""
 
     def __init__(self, folder: Path = SHIPPED) -> None:
-        self._model, self._texture = ShapeModel.load(folder), MeanTexture.load(folder)
-        self._tangents = self._texture.tangents.reshape(len(PIXEL_M), -1, 3)
+        self._model, texture = ShapeModel.load(folder), MeanTexture.load(folder)
         self._alignment = Alignment(self._model)
-        self._patches = np.zeros((SEARCHED, PATCH_PX**2), np.float32)
+        self._matchers = [Matcher(texture, level, step.radius_px, step.toll) for level, step in enumerate(RESOLUTIONS)]
+        self._level, self._start_distance_m = 0, 0.0
+        self._matches: dict[int, Matches] = {}
 
     def for_person(self) -> "GreyPatches":
-        return copy(self)
+        """Nothing is learned about a person, so everybody shares one."""
+        return self
 
     def levels(self, fresh: bool) -> Sequence[Level]:
-        iterations = FRESH_ITERATIONS if fresh else TRACKED_ITERATIONS
-        return [Level(size, size * pixel_m, n) for size, pixel_m, n in zip(SIZES_PX, PIXEL_M, iterations, strict=True)]
+        return [
+            Level(step.size_px, step.size_px * pixel_m, step.fresh_iterations if fresh else step.tracked_iterations)
+            for step, pixel_m in zip(RESOLUTIONS, PIXEL_M, strict=True)
+        ]
 
     def look(self, crop: np.ndarray, view: View, head: Head) -> Head | None:
-        self._level = SIZES_PX.index(view.size_px)
-        quarter = view.size_px // 4
-        contrast = cv2.meanStdDev(crop[quarter:-quarter, quarter:-quarter])[1].item()
-        if contrast < 0.5:
-            return None
-        self._image = image = crop.astype(np.float32)
-        mean = cv2.blur(image, (PATCH_PX, PATCH_PX))
-        variance = cv2.blur(image * image, (PATCH_PX, PATCH_PX)) - mean * mean
-        self._gain = (1 / PATCH_PX) / np.sqrt(variance + (0.1 + (FLAT_IMAGE * contrast) ** 2))
-        return head
+        self._level = [step.size_px for step in RESOLUTIONS].index(view.size_px)
+        if self._level == 0:
+            self._start_distance_m = _distance_m(head)
+        return head if self._matchers[self._level].look(crop) else None
 
     def search(self, view: View, head: Head) -> Targets:
-        level, points = self._level, self._alignment.points(head)
-        tangents = self._tangents[level].dot(head.rotation.T)
-        texture, px_per_m = self._texture, view.focal_px / points[:, 2]
-        _match.draw(texture.images[level], texture.texels, tangents, px_per_m, FLAT_TEXTURE, self._patches)
-        targets, matches = np.empty((2, SEARCHED, 2))
-        pixels = view.project(points)
-        _match.search(self._image, self._gain, self._patches, pixels, RADII_PX[level], TOLL[level], targets, matches)
-        here, best = matches.T
-        weights = np.maximum(best, 0) ** POWER * (BASE_WEIGHT + np.maximum(best - here, 0))
-        return Targets(targets, weights, here)
+        points = self._alignment.points(head)
+        found = self._matchers[self._level].match(head.rotation, view.project(points), view.focal_px / points[:, 2])
+        self._matches[self._level] = found
+        improvement = np.maximum(found.best - found.here, 0)
+        weights = (BASE_WEIGHT + improvement) * np.maximum(found.best, 0) ** 2 * np.sqrt(found.facing)
+        return Targets(found.targets, weights, found.here)
 
     def solve(self, view: View, head: Head, targets: Targets) -> Head:
-        return self._alignment.fit(view, head, targets.points, targets.weights, STIFFNESS[self._level])
+        return self._alignment.fit(view, head, targets.points, targets.weights, RESOLUTIONS[self._level].stiffness)
 
     def judge(self, view: View, head: Head, targets: Targets, fresh: bool) -> Fit | None:
-        searched = targets.weights > 0
-        match = float(targets.confidence.sum() / max(searched.sum(), 20))
-        if not (match >= LEAST_MATCH and 0.05 < head.translation[2] < 100):
+        """The coarsest resolution has no say: its patches match something nearly anywhere."""
+        _, middle, fine = self._matches.values()
+        match = (middle.mean + fine.mean) / 2
+        if not (match >= (LEAST_FRESH_MATCH if fresh else LEAST_TRACKED_MATCH) and self._scale_holds(view, head)):
             return None
-        confidence = np.zeros(POINTS)
-        confidence[:SEARCHED] = targets.confidence.clip(0, 1)
-        to_camera = np.kron(np.eye(2), view.rotation)
-        covariance = to_camera.dot(self._alignment.covariance(head, STIFFNESS[-1], 1.0)).dot(to_camera.T)
+        quality = min((match / PERFECT_MATCH) ** 1.5, 1.0)
+        seen = np.clip(-2 * self._model.normals.dot(head.rotation[2]), 0, 1)
+        confidence = np.full(POINTS, quality / 2)
+        confidence[:SEARCHED] = np.clip(quality / 2 + (middle.here + fine.here) / 3, 0, 1)
+        to_camera = np.zeros((6, 6))
+        to_camera[:3, :3] = to_camera[3:, 3:] = view.rotation
+        variance = (TARGET_SIGMA_PX * PERFECT_MATCH / match) ** 2
+        covariance = self._alignment.covariance(head, RESOLUTIONS[-1].stiffness, variance)
         head = view.to_camera(head)
-        return Fit(head, self._model.points(head.shape).dot(head.rotation.T) + head.translation, confidence, match, covariance)
+        points = self._model.points(head.shape).dot(head.rotation.T) + head.translation
+        return Fit(head, points, seen * confidence, quality, to_camera.dot(covariance).dot(to_camera.T))
+
+    def _scale_holds(self, view: View, head: Head) -> bool:
+        distance_m = _distance_m(head)
+        if not self._start_distance_m / MOST_RESCALING < distance_m < self._start_distance_m * MOST_RESCALING:
+            return False
+        width_px = WIDTH_M / distance_m * view.focal_px * view.source_px_per_px
+        return LEAST_WIDTH_PX <= width_px <= max(view.camera.width, view.camera.height)
+
+
+def _distance_m(head: Head) -> float:
+    return math.hypot(*(head.rotation.dot(CENTRE_M) + head.translation).tolist())

@@ -3,12 +3,11 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-import cv2
 import numpy as np
 from tqdm import tqdm
 
 from face_tracker_ros.model.shape import SEARCHED
-from face_tracker_ros.model.texture import PIXEL_M
+from face_tracker_ros.model.texture import PIXEL_M, TEXEL_M
 from face_tracker_ros.training.heads import HeadMesh
 from face_tracker_ros.training.photo_fit import PhotoFit
 from face_tracker_ros.training.photos import held_out, read_image
@@ -16,22 +15,16 @@ from face_tracker_ros.training.texture.bust import Bust
 from face_tracker_ros.training.texture.unwrap import Unwrapper, filled
 
 SIZE_PX = 256
-TEXEL_M = 0.0011
-"""What a texel covers in the middle of the face."""
 PHOTOGRAPHS = 1500
-BLUR_PX = 0.45
-"""The standard deviation, in a patch's pixels, of the blur that a crop's anti-aliasing amounts to."""
 
 
 def texture_part(data: Path, fits: Mapping[str, PhotoFit], mesh: HeadMesh, bust: Bust) -> dict[str, np.ndarray]:
     unwrapper = Unwrapper(mesh, bust, SIZE_PX)
-    mean = _mean_texture(unwrapper, data, fits)
-    images = [cv2.GaussianBlur(mean, (0, 0), BLUR_PX * pixel_m / TEXEL_M) for pixel_m in PIXEL_M]
     surface = unwrapper.spread(bust.mean)
     texels = unwrapper.texels[:SEARCHED]
     tangents = [[_tangents(surface, texel, 1.5 * pixel_m / TEXEL_M + 2) for texel in texels] for pixel_m in PIXEL_M]
     return {
-        "images": np.rint(images).clip(0, 255).astype(np.uint8),
+        "image": np.rint(_mean_texture(unwrapper, data, fits)).clip(0, 255).astype(np.uint8),
         "texels": texels.astype(np.float32),
         "tangents": np.array(tangents, np.float32),
     }

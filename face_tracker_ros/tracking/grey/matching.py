@@ -1,0 +1,75 @@
+"""One resolution of the patches and of the image that they search (Caunce et al., sections 3 and 4)."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from face_tracker_ros.model.shape import SEARCHED
+from face_tracker_ros.model.texture import PIXEL_M, TEXEL_M, MeanTexture
+from face_tracker_ros.tracking.grey import _match
+
+PATCH_PX = 5
+SHADING_PX = 9
+"""Brightness is measured against its mean over a square of this side, which takes out soft shadows."""
+CROP_BLUR_PX = 0.35
+"""The standard deviation of the blur that a crop's anti-aliasing amounts to."""
+FLAT_TEXTURE = 0.007
+FLAT_IMAGE = 0.1
+"""Normalising stops amplifying at these contrasts: a share of the brightness, and of the face's own contrast."""
+
+_LOGARITHM = np.log(np.arange(256, dtype=np.float32) + 8)
+
+
+class Matches(NamedTuple):
+    """For each searched point. All but the target are 0 where it faces away."""
+
+    targets: np.ndarray
+    here: np.ndarray
+    """The normalised correlation where the point is."""
+    best: np.ndarray
+    """The same at its target."""
+    facing: np.ndarray
+    """The cosine between its normal and the view axis."""
+
+    @property
+    def mean(self) -> float:
+        """The mean match, in which a patch counts as much as it is seen."""
+        return float(self.facing.dot(self.here) / (self.facing.sum() + 1e-9))
+
+
+class Matcher:
+    """Holds the last crop, so one instance serves one fit at a time."""
+
+    def __init__(self, texture: MeanTexture, level: int, radius_px: int, toll: float) -> None:
+        texels_per_px = PIXEL_M[level] / TEXEL_M
+        blurred = cv2.GaussianBlur(_LOGARITHM[texture.image], (0, 0), CROP_BLUR_PX * texels_per_px)
+        self._texture = blurred - _box_mean(blurred, int(SHADING_PX * texels_per_px) | 1)
+        self._texels, self._tangents = texture.texels, texture.tangents[level].reshape(-1, 3)
+        self._radius_px, self._toll = radius_px, toll
+        self._patches = np.zeros((SEARCHED, PATCH_PX**2), np.float32)
+        self._image = self._gain = np.zeros((1, 1), np.float32)
+
+    def look(self, crop: np.ndarray) -> bool:
+        """Take in a crop. False if its middle is blank."""
+        image = cv2.LUT(crop, _LOGARITHM)
+        self._image = image = image - _box_mean(image, SHADING_PX)
+        quarter = len(crop) // 4
+        contrast = cv2.meanStdDev(image[quarter:-quarter, quarter:-quarter])[1].item()
+        if contrast < 1e-3:
+            return False
+        variance = _box_mean(image * image, PATCH_PX) - _box_mean(image, PATCH_PX) ** 2
+        self._gain = (1 / PATCH_PX) / np.sqrt(abs(variance) + (FLAT_IMAGE * contrast) ** 2)
+        return True
+
+    def match(self, rotation: np.ndarray, pixels: np.ndarray, px_per_m: np.ndarray) -> Matches:
+        """Redraw each point's patch as this rotation shows it, and search the neighbourhood of its pixel."""
+        facing, (targets, values) = np.empty(SEARCHED), np.empty((2, SEARCHED, 2))
+        tangents = self._tangents.dot(rotation.T)
+        _match.draw(self._texture, self._texels, tangents, px_per_m, FLAT_TEXTURE, self._patches, facing)
+        _match.search(self._image, self._gain, self._patches, pixels, self._radius_px, self._toll, targets, values)
+        return Matches(targets, values[:, 0], values[:, 1], facing)
+
+
+def _box_mean(image: np.ndarray, side: int) -> np.ndarray:
+    return cv2.blur(image, (side, side))
