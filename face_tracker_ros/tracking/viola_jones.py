@@ -1,4 +1,4 @@
-"""The Viola-Jones face detector, with OpenCV's stock frontal cascade."""
+"""The Viola-Jones detector, with OpenCV's stock cascades."""
 
 from pathlib import Path
 
@@ -10,22 +10,22 @@ from face_tracker_ros.model.archive import SHIPPED, load_part
 from face_tracker_ros.tracking.scaling import reduced, single_threaded
 
 COARSE_PX = 20
-"""The cascade's own window. OpenCV steps it by two pixels, and by one from twice this size on."""
+"""The cascades' own window. OpenCV steps it by two pixels, and by one from twice this size on."""
 FINE_PX = 40
 
 
 class ViolaJones:
-    """Finds upright faces within about 30 degrees of frontal."""
+    """One cascade: "frontal", for upright faces within about 30 degrees of frontal, or "eye"."""
 
-    def __init__(self, folder: Path = SHIPPED) -> None:
-        text = load_part(folder, "cascades", {"frontal": ("bytes",)})["frontal"].tobytes()
+    def __init__(self, folder: Path = SHIPPED, cascade: str = "frontal") -> None:
+        text = load_part(folder, "cascades", {cascade: ("bytes",)})[cascade].tobytes()
         self._classifier = cv2.CascadeClassifier()
         try:
             storage = cv2.FileStorage(text.decode(), cv2.FILE_STORAGE_READ | cv2.FILE_STORAGE_MEMORY)
             if not self._classifier.read(storage.getFirstTopLevelNode()):
                 raise ValueError("no stages")
         except (cv2.error, SystemError, ValueError) as error:
-            raise InputError(f"Cannot use the model file {folder / 'cascades.npz'}: the cascade is damaged") from error
+            raise InputError(f"Cannot use the model file {folder / 'cascades.npz'}: '{cascade}' is damaged") from error
 
     def detect(
         self,
