@@ -1,5 +1,6 @@
 """Every parameter, declared once."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,12 +8,13 @@ from typing import Any
 
 from face_tracker_ros.errors import InputError
 from face_tracker_ros.parameter_file import read_values
-from face_tracker_ros.parameters import Parameters, parameter, refuse_unknown
+from face_tracker_ros.parameters import Parameter, Parameters, parameter, refuse_unknown
 
 MAX_FACES = 16
 MAX_SIDE_PX = 8192
 
-_DECLARED_BY_ROS = ("use_sim_time", "start_type_description_service", "qos_overrides")
+SIM_TIME = Parameter("use_sim_time", False, "Take the time from /clock.", "", None, None, (), True)
+_DECLARED_BY_ROS = (SIM_TIME.name, "start_type_description_service", "qos_overrides")
 
 
 @dataclass(frozen=True)
@@ -99,6 +101,25 @@ class Config(Parameters):
 class NodeConfig(Parameters):
     """The parameters that only the node has."""
 
+    autostart: bool = parameter(
+        True, "Configure and activate the node at once. Turn it off for a lifecycle manager.", live=False
+    )
+    calibration_file: str = parameter(
+        "", "A calibration file, as camera_calibration writes it, to use in place of camera_info.", live=False
+    )
+    head_frame: str = parameter("tracked_head", "The primary face's TF frame. The node's namespace goes before it.")
+    default_frame: str = parameter(
+        "camera", "The frame of images whose frame_id is empty. The node's namespace goes before it."
+    )
+    rep155: bool = parameter(False, "Also publish the topics and frames of REP-155, under /humans/faces.", live=False)
+    face_crop_px: int = parameter(128, "The side of REP-155's cropped and aligned faces.", unit="px", low=16, high=1024)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name in ("head_frame", "default_frame"):
+            if not re.fullmatch(r"[^\s/]\S*", frame := getattr(self, name)):
+                raise InputError(f"The parameter '{name}' must be a name with no space or leading '/', not {frame!r}")
+
 
 def check_names(names: Iterable[str]) -> None:
     """Refuse a name that neither the tracker, the node nor ROS itself declares."""
@@ -106,11 +127,13 @@ def check_names(names: Iterable[str]) -> None:
     refuse_unknown(ours, [*Config.declared(), *NodeConfig.declared()])
 
 
-def read_parameter_file(path: str | Path) -> dict[str, Any]:
-    """The parameters that a file sets, checked and in their declared types."""
+def read_parameter_file(path: str | Path, node: str = "") -> dict[str, Any]:
+    """The parameters that a file sets, checked and in their declared types. `node` is a running node's full name."""
     declared = Config.declared() | NodeConfig.declared()
+    if node:
+        declared[SIM_TIME.name] = SIM_TIME
     try:
-        values = read_values(Path(path))
+        values = read_values(Path(path), node)
         check_names(values)
         return {name: declared[name].check(value) for name, value in values.items() if name in declared}
     except InputError as error:

@@ -1,0 +1,188 @@
+"""`scripts/demo`: replays an artificial driver, a video or a bag through the real node."""
+
+import math
+import statistics
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, closing, nullcontext
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import click
+import numpy as np
+from geometry_msgs.msg import PoseWithCovarianceStamped
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from scipy.spatial.transform import Rotation
+from sensor_msgs.msg import CameraInfo, Image
+from std_srvs.srv import Trigger
+from tf2_msgs.msg import TFMessage
+from tqdm import tqdm
+
+from face_tracker_ros.camera import Camera
+from face_tracker_ros.cli.frames import Frame, Source, warn
+from face_tracker_ros.cli.options import PATH, Options, check_outputs
+from face_tracker_ros.cli.overlay import open_overlay
+from face_tracker_ros.cli.plots import plot_pose
+from face_tracker_ros.cli.sources import open_source
+from face_tracker_ros.errors import InputError
+from face_tracker_ros.images import decode
+from face_tracker_ros.msg import Faces
+from face_tracker_ros.ros import replay
+from face_tracker_ros.ros.messages import image_message
+from face_tracker_ros.synthetic.driver import RATE_HZ, drive
+from face_tracker_ros.tracking.head import FRONTAL
+
+_DRIVE_FRAMES = 450
+_CAMERA = Camera.default(640, 480)
+
+
+class Answer(NamedTuple):
+    """What the node published for one image."""
+
+    stamp_s: float
+    quaternion: tuple[float, ...] | None
+    has_tf: bool
+    round_trip_s: float
+
+
+@click.command()
+@click.argument("file", type=PATH, required=False)
+@click.option(
+    "--out", type=PATH, default="demo_output", show_default=True, help="The folder for the video and the plot."
+)
+@click.option("--camera", type=PATH, metavar="YAML", help="A ROS calibration file. It overrides a bag's own.")
+@click.option("--config", type=PATH, metavar="YAML", help="A parameter file for the node.")
+@click.option("--topic", help="The image topic of a bag that has several.")
+def demo(file: Path | None, out: Path, camera: Path | None, config: Path | None, topic: str | None) -> None:
+    """Replay FILE, a video or a bag, or else an artificial driver, through the node over DDS."""
+    options = Options(config=config, topic=topic)
+    rectified = options.tracker_config().rectified
+    calibration = Camera.from_yaml(camera, rectified) if camera else None
+    truth: list[np.ndarray] = []
+    opened: AbstractContextManager[Source] = open_source(file, options, rectified) if file else _drive(truth)
+    video, plot = out / "annotated.mp4", out / "pose.png"
+    command = replay.node_command("--log-level", "warn", *(["--params-file", str(config)] if config else []))
+    replay.isolate()
+    with opened as source:
+        if source.live:
+            raise InputError("The demo takes a recording. For a live camera, use the launch file")
+        out.mkdir(parents=True, exist_ok=True)
+        check_outputs([video, plot], [*source.files, camera, config])
+        with replay.running(command), closing(replay.Peer()) as peer, open_overlay(video, source.fps) as overlay:
+            answers = []
+            for answer, picture in _Player(peer).play(source, calibration):
+                answers.append(answer)
+                overlay.write(picture)
+            if not answers:
+                raise InputError(f"{file} holds no image that can be read")
+    _report(answers, truth, plot)
+    click.echo(f"Wrote {video} and {plot}")
+
+
+def _drive(truth: list[np.ndarray]) -> AbstractContextManager[Source]:
+    def frames() -> Iterator[Frame]:
+        for frame in drive(0, _DRIVE_FRAMES, _CAMERA):
+            truth.append(frame.rotation)
+            yield Frame("", round(frame.stamp_s * 1e9), partial(lambda image, _: image, frame.image), _CAMERA)
+
+    return nullcontext(Source(frames(), _DRIVE_FRAMES, RATE_HZ, []))
+
+
+class _Player:
+    """Sends each image when the last has been answered, so that a slow machine drops none."""
+
+    def __init__(self, peer: replay.Peer) -> None:
+        self._peer = peer
+        self._images = peer.node.create_publisher(Image, "image", 1)
+        latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+        self._infos = peer.node.create_publisher(CameraInfo, "camera_info", latched)
+        self._faces = peer.listen(Faces, "face_tracker/faces")
+        self._poses = peer.listen(PoseWithCovarianceStamped, "face_tracker/pose")
+        self._tf = peer.listen(TFMessage, "/tf")
+        self._pictures = peer.listen(Image, "face_tracker/debug_image", 2)
+        self._camera: Camera | None = None
+
+    def play(self, source: Source, calibration: Camera | None) -> Iterator[tuple[Answer, np.ndarray]]:
+        connected = False
+        for index, frame in enumerate(tqdm(source.frames, total=source.count, unit="frame", leave=False, disable=None)):
+            try:
+                image = frame.decode(True)
+            except InputError as error:
+                warn(f"Passing over frame {index}: {error}")
+                continue
+            camera = calibration or frame.camera
+            if camera and camera != self._camera:
+                self._camera = camera
+                self._infos.publish(replay.camera_info(camera))
+            if not connected:
+                self._connect(image)
+                connected = True
+            yield self._ask(image_message(replay.header(frame.stamp_ns), image))
+
+    def _connect(self, image: np.ndarray) -> None:
+        """Greet the node until all four topics answer, or the two that need no face, then have it start afresh."""
+        greeting = image_message(replay.header(0, "greeting"), image)
+        reset = self._peer.node.create_client(Trigger, "face_tracker/reset")
+
+        def answered() -> bool:
+            posed = self._faces and any(face.has_pose and face.primary for face in self._faces[-1].faces)
+            return bool(self._faces and self._pictures and (not posed or (self._poses and self._tf)))
+
+        if not (self._peer.connect(self._images, greeting, answered) and reset.wait_for_service(30)):
+            raise InputError("The node did not start")
+        self._peer.wait(lambda: False, 0.5)
+        self._peer.wait(reset.call_async(Trigger.Request()).done)
+
+    def _ask(self, message: Image) -> tuple[Answer, np.ndarray]:
+        def last(received: Any) -> Any:
+            reply = received and received[-1]
+            return reply if reply and getattr(reply, "transforms", [reply])[0].header == message.header else None
+
+        for received in (self._faces, self._poses, self._tf, self._pictures):
+            received.clear()
+        start_s = time.perf_counter()
+        self._images.publish(message)
+        faces = self._peer.wait(partial(last, self._faces))
+        round_trip_s = time.perf_counter() - start_s
+        picture = faces and self._peer.wait(partial(last, self._pictures))
+        if not picture:
+            raise InputError("The node stopped answering")
+        patience_s = 2 if any(face.has_pose and face.primary for face in faces.faces) else 0
+        pose, tf = (self._peer.wait(partial(last, received), patience_s) for received in (self._poses, self._tf))
+        turn = pose and pose.pose.pose.orientation
+        stamp_s = message.header.stamp.sec + message.header.stamp.nanosec * 1e-9
+        return Answer(stamp_s, turn and (turn.x, turn.y, turn.z, turn.w), bool(tf), round_trip_s), decode(picture)
+
+
+def _report(answers: list[Answer], truth: list[np.ndarray], plot: Path) -> None:
+    count = len(answers)
+    posed = [index for index, answer in enumerate(answers) if answer.quaternion]
+    round_trip_s = statistics.median(answer.round_trip_s for answer in answers)
+    click.echo(f"Frames: {count}")
+    click.echo(f"With a pose: {len(posed) / count:.1%}; with a TF: {sum(a.has_tf for a in answers) / count:.1%}")
+    click.echo(
+        f"Rate: {1 / round_trip_s:.0f} frames/s (median {1e3 * round_trip_s:.1f} ms from image sent to faces back)"
+    )
+    angles = np.full((count, 3), math.nan)
+    if posed:
+        found = Rotation.from_quat([answers[index].quaternion for index in posed])
+        angles[posed] = _angles_deg(found)
+        if truth:
+            errors = np.degrees((Rotation.from_matrix(np.array(truth)[posed]).inv() * found).magnitude())
+            click.echo(f"Pose error: median {np.median(errors):.1f} degrees, 95% under {np.percentile(errors, 95):.1f}")
+            click.echo("The artificial driver flatters the tracker; docs/measurements.md has figures on real people.")
+    true_angles = _angles_deg(Rotation.from_matrix(truth)) if truth else None
+    plot_pose(plot, [answer.stamp_s for answer in answers], angles, true_angles)
+
+
+def _angles_deg(rotations: Rotation) -> np.ndarray:
+    return (Rotation.from_matrix(FRONTAL.T) * rotations).as_euler("ZYX", degrees=True)
+
+
+if __name__ == "__main__":
+    try:
+        demo(prog_name="scripts/demo")
+    except (InputError, OSError) as error:
+        sys.exit(f"Error: {error}")

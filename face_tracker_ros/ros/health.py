@@ -1,0 +1,137 @@
+"""Watches the frames for what is wrong with them. Times are the machine's own, never /clock's."""
+
+import math
+import statistics
+import time
+from dataclasses import dataclass, field
+
+import cv2
+import numpy as np
+from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
+
+from face_tracker_ros.ros.feed import Feed
+from face_tracker_ros.ros.result import Result
+from face_tracker_ros.tracking.face import State
+
+OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
+_FLOWING_S = 0.25
+SILENCE_S = 1.25
+FROZEN_S = 1.5
+DARK_LEVEL = 30
+"""Above 16, which is black in YUV."""
+FLAT_LEVELS = 8
+_MAX_GAP_S = 1.0
+
+Finding = tuple[bytes, str]
+
+
+@dataclass
+class _Period:
+    """The time since the last report."""
+
+    start_s: float = field(default_factory=time.monotonic)
+    latencies_s: list[float] = field(default_factory=list)
+    gaps_s: list[float] = field(default_factory=list)
+    """Between stamps, where the middleware does not number its messages."""
+    failures: int = 0
+
+
+class Health:
+    def __init__(self) -> None:
+        self._period = _Period()
+        self._arrived_s = self._changed_s = -math.inf
+        self._stamp_s = 0.0
+        self._number: int | None = None
+        self._sample = b""
+        self._blindness = self._failure = ""
+        self._failing = False
+        self._states: list[State] = []
+        self._quality = 0.0
+        self._frames = self._dropped = self._failures = 0
+
+    @property
+    def flowing(self) -> bool:
+        return time.monotonic() - self._arrived_s < _FLOWING_S
+
+    @property
+    def silent(self) -> bool:
+        return time.monotonic() - self._arrived_s > SILENCE_S
+
+    def arrived(self, stamp_s: float, number: int | None) -> None:
+        """`number` is the message's place in its publisher's sequence."""
+        if number is None:
+            if 0 < stamp_s - self._stamp_s < _MAX_GAP_S:
+                self._period.gaps_s.append(stamp_s - self._stamp_s)
+        elif self._number is not None:
+            self._dropped += max(number - self._number - 1, 0)
+        self._arrived_s, self._stamp_s, self._number = time.monotonic(), stamp_s, number
+
+    def failed(self, failure: str) -> None:
+        self._failure, self._failing = failure, True
+        self._failures += 1
+        self._period.failures += 1
+
+    def tracked(self, image: np.ndarray, result: Result, received_ns: int) -> None:
+        self._period.latencies_s.append((time.time_ns() - received_ns) * 1e-9)
+        self._frames += 1
+        self._failing = False
+        self._states = [face.state for face in result.faces]
+        self._quality = result.faces[0].quality if result.faces else 0.0
+        stride = max(image.shape[:2]) // 20 + 1
+        sample = image[::stride, ::stride].tobytes()
+        if sample != self._sample:
+            self._sample, self._changed_s = sample, self._arrived_s
+        if result.faces:
+            self._blindness = ""
+        elif len(self._period.latencies_s) == 1:
+            self._blindness = blindness(image)
+
+    def report(self, feed: Feed, now_s: float) -> tuple[list[Finding], list[KeyValue]]:
+        """What is so, the worst first, and the figures since the last report. `now_s` is ROS time."""
+        period, self._period = self._period, _Period()
+        if period.gaps_s:
+            shortest = max(min(period.gaps_s), 1e-3)
+            self._dropped += sum(max(int(gap / shortest + 0.25) - 1, 0) for gap in period.gaps_s)
+        age_s = now_s - self._stamp_s - (time.monotonic() - self._arrived_s)
+        values = {
+            "image topic": feed.images.offer.topic,
+            "reliability": "reliable" if feed.images.offer.reliable else "best effort",
+            "rate (Hz)": f"{len(period.latencies_s) / (self._period.start_s - period.start_s):.1f}",
+            "latency (ms)": f"{1e3 * statistics.median(period.latencies_s):.2f}" if period.latencies_s else "",
+            "image age (ms)": f"{1e3 * age_s:.0f}" if period.latencies_s and self._stamp_s else "",
+            "frames": self._frames,
+            "dropped frames": self._dropped,
+            "undecodable frames": self._failures,
+            "faces": 0 if self.silent else len(self._states),
+            "quality": f"{0 if self.silent else self._quality:.2f}",
+        }
+        return self._findings(feed, period), [KeyValue(key=key, value=str(value)) for key, value in values.items()]
+
+    def _findings(self, feed: Feed, period: _Period) -> list[Finding]:
+        if self.silent:
+            return [(ERROR, f"no images on {feed.images.offer.topic}: {feed.why_silent()}")]
+        if self._failing and period.failures >= len(period.latencies_s):
+            return [(ERROR, self._failure)]
+        findings = [(WARN, self._failure)] if period.failures else []
+        if self._blindness:
+            findings.append((WARN, self._blindness))
+        elif self._arrived_s - self._changed_s > FROZEN_S:
+            findings.append((WARN, "frozen camera: the images do not change"))
+        if feed.uncalibrated:
+            findings.append((WARN, f"no calibration: {feed.uncalibrated}"))
+        if not self._states:
+            return [*findings, (OK, "no face")]
+        return [*findings, (OK, "tracking") if self._states[0] is State.TRACKING else (WARN, "fallback")]
+
+
+def blindness(image: np.ndarray) -> str:
+    """Why the camera can see nothing, if that is so. The thumbnail averages noise away."""
+    stride = max(max(image.shape[:2]) // 320, 1)
+    thumbnail = cv2.resize(np.ascontiguousarray(image[::stride, ::stride]), (64, 48), interpolation=cv2.INTER_AREA)
+    grey = thumbnail if thumbnail.ndim == 2 else cv2.cvtColor(thumbnail, cv2.COLOR_BGR2GRAY)
+    brightest_hundredth = grey.size // 100
+    if np.count_nonzero(grey > DARK_LEVEL) < brightest_hundredth:
+        return "dark camera: the image is almost black"
+    if np.count_nonzero(np.abs(cv2.Laplacian(grey, cv2.CV_16S)) > FLAT_LEVELS) < brightest_hundredth:
+        return "covered camera: the image has no detail"
+    return ""
