@@ -1,7 +1,7 @@
 # cython: boundscheck=False, wraparound=False, cdivision=True
 """The z-buffer behind `raster.rasterise`."""
 
-from libc.math cimport ceilf, floorf
+from libc.math cimport ceil, floor
 
 
 def draw(const float[:, ::1] pixels, const float[::1] depth, const int[:, ::1] triangles,
@@ -20,8 +20,8 @@ def draw(const float[:, ::1] pixels, const float[::1] depth, const int[:, ::1] t
             top, bottom = max(min(ay, by, cy), 0), min(max(ay, by, cy), height - 1)
             if left > right or top > bottom:
                 continue
-            for y in range(<int>ceilf(top), <int>floorf(bottom) + 1):
-                for x in range(<int>ceilf(left), <int>floorf(right) + 1):
+            for y in range(<int>ceil(top), <int>floor(bottom) + 1):
+                for x in range(<int>ceil(left), <int>floor(right) + 1):
                     wa = ((bx - x) * (cy - y) - (cx - x) * (by - y)) / area
                     wb = ((cx - x) * (ay - y) - (ax - x) * (cy - y)) / area
                     wc = 1 - wa - wb

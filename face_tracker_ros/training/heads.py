@@ -12,6 +12,7 @@ from face_tracker_ros.errors import InputError
 from face_tracker_ros.model.shape import POINTS, SEARCHED
 from face_tracker_ros.synthetic.raster import Surface, lit
 
+ICT_FILE = "ict_facekit/ict_facekit.npz"
 IDENTITIES = 64
 BLEND_SHAPES = 53
 GAZES = ("gazeLeft", "gazeRight", "gazeUp", "gazeDown")
@@ -44,7 +45,7 @@ class HeadMesh:
     """
 
     def __init__(self, data: Path) -> None:
-        path = data / "ict_facekit" / "ict_facekit.npz"
+        path = data / ICT_FILE
         if not path.is_file():
             raise InputError(f"The ICT head model is missing: {path}")
         ict = dict(np.load(path))

@@ -1,0 +1,88 @@
+"""The learned model: a network that draws channels from a crop, and each point's patch in them."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from face_tracker_ros.errors import InputError
+from face_tracker_ros.model.archive import Layout, load_part
+from face_tracker_ros.model.shape import EXPRESSION_MODES, SEARCHED
+
+CROP_PX = 96
+CROP_SPAN_M = 0.22
+STRIDE = 4
+CELLS = CROP_PX // STRIDE
+CHANNELS = 32
+WINDOW = 5
+"""A patch is matched against this many cells a side."""
+VIEWS = 4
+"""A patch is a blend of this many: by 1 and by the three coordinates of the camera's direction in the face frame."""
+READINGS = 6
+"""Read where a patch matches: a shift (2), the weights of `Solver.fit` (3, the outer two as logs), visibility."""
+
+# The network's summary of the whole crop, which places the patches.
+FACENESS = 0
+AXES = slice(1, 7)
+"""The face's forward and up axes, seen along the ray through its centre. Neither unit nor orthogonal."""
+SHIFT = slice(7, 9)
+"""Of the head's centre, in crop widths."""
+LOG_ZOOM = 9
+LOG_ROTATION_SIGMA = 10
+EXPRESSION = slice(11, 11 + EXPRESSION_MODES)
+SUMMARY = EXPRESSION.stop
+
+PROPOSAL_STRIDE = 8
+PROPOSAL_WIDTHS_PX = (16, 32)
+PROPOSAL_OUTPUTS = 6
+"""For each cell: a score's logit, the shift to the head's centre in cells (2), log width, cos and sin of roll."""
+
+LAYOUT: Layout = {
+    "graph": ("bytes",),
+    "patches": (SEARCHED, VIEWS, CHANNELS),
+    "readers": (SEARCHED, READINGS, CHANNELS + 1),
+}
+
+
+class Graph:
+    """An ONNX graph from a uint8 grey image, run on the calling thread alone."""
+
+    def __init__(self, graph: np.ndarray, path: Path, trial: tuple[int, int], outputs: list[tuple[int, ...]]) -> None:
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.log_severity_level = 4
+        try:
+            self._session = onnxruntime.InferenceSession(graph.tobytes(), options, ["CPUExecutionProvider"])
+            self._outputs = [output.name for output in self._session.get_outputs()]
+            shapes = [output.shape for output in self(np.zeros(trial, np.uint8))]
+        except Exception as error:  # onnxruntime's errors share no narrower base.
+            raise InputError(f"Cannot use the model file {path}: its network does not run: {error}") from error
+        if shapes != outputs:
+            raise InputError(f"Cannot use the model file {path}: its network gives {shapes}, not {outputs}")
+
+    def __call__(self, grey: np.ndarray) -> Any:
+        return self._session.run(self._outputs, {"grey": grey})
+
+
+@dataclass(frozen=True)
+class PatchModel:
+    network: Graph
+    """From a crop to its channels (row, column, channel) and its summary."""
+    patches: np.ndarray
+    readers: np.ndarray
+
+    @classmethod
+    def load(cls, folder: Path) -> "PatchModel":
+        arrays = load_part(folder, "patches", LAYOUT)
+        outputs: list[tuple[int, ...]] = [(CELLS, CELLS, CHANNELS), (SUMMARY,)]
+        network = Graph(arrays["graph"], folder / "patches.npz", (CROP_PX, CROP_PX), outputs)
+        return cls(network, arrays["patches"].astype(np.float32), arrays["readers"].astype(np.float32))
+
+
+def load_proposals(folder: Path) -> Graph:
+    """From an image of any size to (row, column, `PROPOSAL_OUTPUTS`)."""
+    graph = load_part(folder, "proposals", {"graph": ("bytes",)})["graph"]
+    return Graph(graph, folder / "proposals.npz", (PROPOSAL_STRIDE, PROPOSAL_STRIDE), [(1, 1, PROPOSAL_OUTPUTS)])

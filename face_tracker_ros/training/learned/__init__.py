@@ -1,0 +1,1 @@
+"""Trains the learned patches and the proposal network."""

@@ -1,0 +1,74 @@
+"""Turns a checkpoint into the model's two learned parts, with 8-bit convolutions."""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import onnx
+import torch
+from onnxruntime import quantization
+from torch import Tensor, nn
+
+from face_tracker_ros.model.archive import save_part
+from face_tracker_ros.model.shape import ShapeModel
+from face_tracker_ros.training.learned.augment import Dice
+from face_tracker_ros.training.learned.losses import PatchLesson, ProposalLesson
+from face_tracker_ros.training.learned.networks import Networks
+from face_tracker_ros.training.learned.pack import Pack
+from face_tracker_ros.training.learned.pool import Pool
+
+OPSET = 13
+"""Old enough for the onnxruntime that goes with Humble's NumPy."""
+CALIBRATION_CROPS = 256
+
+
+class OneImage(nn.Module):
+    """From a uint8 image to outputs without a batch axis."""
+
+    def __init__(self, network: nn.Module) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, grey: Tensor) -> tuple[Tensor, ...]:
+        outputs = self.network(grey.float().view(1, 1, *grey.shape))
+        return tuple(output.squeeze(0) for output in (outputs if isinstance(outputs, tuple) else [outputs]))
+
+
+class Examples(quantization.CalibrationDataReader):
+    def __init__(self, images: Tensor) -> None:
+        self._feeds = ({"grey": image[0].byte().numpy()} for image in images)
+
+    def get_next(self) -> dict[str, np.ndarray] | None:
+        return next(self._feeds, None)
+
+
+def export(checkpoint: Path, pack: Path, out: Path) -> None:
+    networks = Networks().eval()
+    networks.load_state_dict(torch.load(checkpoint, "cpu")["weights"])
+    torch.manual_seed(0)
+    shape, dice = ShapeModel.load(out), Dice(CALIBRATION_CROPS, torch.device("cpu"))
+    pool = Pool(Pack(pack), shape, 0, 64, dice.device)
+    pool.close()
+    bank = {name: value.detach().half().numpy() for name, value in networks.bank.named_parameters()}
+    crops, scenes = PatchLesson(pool, shape, dice).crops()[0].grey, ProposalLesson(pool, shape, dice).crops()[0].grey
+    save_part(out, "patches", {"graph": quantised(networks.channels, crops, {}), **bank})
+    save_part(out, "proposals", {"graph": quantised(networks.proposals, scenes, {0: "height", 1: "width"})})
+
+
+def quantised(network: nn.Module, examples: Tensor, free_axes: dict[int, str]) -> np.ndarray:
+    """The graph's bytes. Weights keep to 7 bits, which processors without VNNI need to add without overflow."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "graph.onnx")
+        torch.onnx.export(
+            OneImage(network).eval(), (examples[0, 0].byte(),), path,
+            input_names=["grey"], dynamic_axes={"grey": free_axes}, opset_version=OPSET, dynamo=False,
+        )  # fmt: skip
+        nodes = [node.name for node in onnx.load(path).graph.node if node.name.count("/") > 2]
+        quantization.quantize_static(
+            path, path, Examples(examples),
+            nodes_to_quantize=[name for name in nodes if "/summary/" not in name and "/stem/" not in name],
+            activation_type=quantization.QuantType.QUInt8, per_channel=True, reduce_range=True,
+            calibrate_method=quantization.CalibrationMethod.Percentile,
+            extra_options={"CalibPercentile": 99.999},
+        )  # fmt: skip
+        return np.frombuffer(path.read_bytes(), np.uint8)

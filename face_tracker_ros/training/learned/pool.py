@@ -1,0 +1,116 @@
+"""The tiles that a trainer draws from: every photograph, and a ring of renders that workers keep fresh."""
+
+import multiprocessing
+import os
+from collections import deque
+from concurrent.futures import Future, ProcessPoolExecutor
+from typing import Any
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor
+
+from face_tracker_ros.model.shape import ShapeModel
+from face_tracker_ros.training.learned import clutter
+from face_tracker_ros.training.learned.pack import Pack
+from face_tracker_ros.training.learned.renders import Renderer
+from face_tracker_ros.training.learned.tiles import Tile, Tiler
+
+PEOPLE_PER_LOT = 8
+PHOTO_SHARE = 0.45
+
+
+class Workshop:
+    """Makes lots of examples. Each depends on the seed and its number alone."""
+
+    def __init__(self, pack: Pack, shape: ShapeModel, seed: int) -> None:
+        self._pack, self._seed = pack, seed
+        self._tiler = Tiler(pack.mesh, shape)
+        self._renderer = Renderer(pack, self._tiler)
+
+    def photos(self, part: slice) -> list[np.ndarray]:
+        return _columns([self._tiler.from_photo(photo) for photo in self._pack.photos[part]])
+
+    def renders(self, lot: int) -> list[np.ndarray]:
+        rng = np.random.default_rng([self._seed, 0, lot])
+        return _columns([tile for _ in range(PEOPLE_PER_LOT) for tile in self._renderer.tiles(rng)])
+
+    def clutter(self, lot: int) -> list[np.ndarray]:
+        rng = np.random.default_rng([self._seed, 1, lot])
+        return [np.array([make(self._pack.scenes, rng) for _ in range(64)]) for make in (clutter.scene, clutter.sprite)]
+
+
+def _columns(tiles: list[Tile]) -> list[np.ndarray]:
+    return [np.array(column) for column in zip(*tiles, strict=True)]
+
+
+_workshop: Workshop
+
+
+def _open(workshop: Workshop) -> None:
+    global _workshop
+    _workshop = workshop
+
+
+def _make(kind: str, order: Any) -> list[np.ndarray]:
+    return getattr(_workshop, kind)(order)
+
+
+class Pool:
+    def __init__(self, pack: Pack, shape: ShapeModel, seed: int, lots: int, device: torch.device) -> None:
+        """Holds up to `lots` lots of renders, and clutter in proportion."""
+        workers = max(1, (os.cpu_count() or 1) - 1)
+        cv2.setNumThreads(1)  # A forked worker would wait for ever on the parent's threads.
+        context = multiprocessing.get_context("fork")
+        self._workers = ProcessPoolExecutor(workers, context, _open, (Workshop(pack, shape, seed),))
+        self._orders: deque[Future[list[np.ndarray]]] = deque()
+        self._depth, self._lots, self._ordered, self.received = 3 * workers, lots, 0, 0
+        self._photos = len(pack.photos)
+        photos = self._collect("photos", [slice(start, start + 200) for start in range(0, self._photos, 200)], device)
+        self.scenes, self.sprites = self._collect("clutter", range(1 + lots // 8), device)
+        room = lots * PEOPLE_PER_LOT * Renderer.VIEWS
+        self.tiles = [torch.cat([column, column.new_zeros(room, *column.shape[1:])]) for column in photos]
+        self._renders = torch.zeros((), device=device)
+        self._photo_odds = torch.tensor(np.cumsum(photo_odds(pack)), dtype=torch.float32, device=device)
+        for _ in range(1 + lots // 16):
+            self.refresh(wait=True)
+
+    def refresh(self, wait: bool) -> None:
+        """Take in the next lot of renders, in place of the oldest."""
+        while len(self._orders) < self._depth:
+            self._orders.append(self._workers.submit(_make, "renders", self._ordered))
+            self._ordered += 1
+        if wait or self._orders[0].done():
+            for column, lot in zip(self.tiles, self._orders.popleft().result(), strict=True):
+                start = self._photos + self.received % self._lots * len(lot)
+                column[start : start + len(lot)] = torch.from_numpy(lot)
+            self.received += 1
+            self._renders.fill_(min(self.received, self._lots) * len(lot))
+
+    def draw(self, count: int) -> tuple[list[Tensor], Tensor]:
+        """The columns of random tiles, and which of them are renders."""
+        source, which = torch.rand(2, count, device=self._renders.device)
+        photo = torch.searchsorted(self._photo_odds, which).clamp(max=self._photos - 1)
+        rendered = source > PHOTO_SHARE
+        index = torch.where(rendered, self._photos + (0.99999 * which * self._renders).long(), photo)
+        return [column[index] for column in self.tiles], rendered
+
+    def close(self) -> None:
+        self._workers.shutdown(cancel_futures=True)
+
+    def _collect(self, kind: str, orders: Any, device: torch.device) -> list[Tensor]:
+        lots = self._workers.map(_make, [kind] * len(orders), orders)
+        return [torch.from_numpy(np.concatenate(column)).to(device) for column in zip(*lots, strict=True)]
+
+
+def photo_odds(pack: Pack) -> np.ndarray:
+    """Turned heads, shut eyes and open mouths are rare. Sets that show few people many times count less."""
+    rare = [pack.mesh.expression_names.index(name) for name in ("eyeBlink_L", "eyeBlink_R", "jawOpen")]
+    odds = np.array([
+        min(1 + (photo.fit.turn_deg / 40) ** 2, 3.5)
+        * (1 + 2 * photo.fit.expression[rare].max() ** 2)
+        * (0.45 if file.startswith(("pointing04/", "london/")) else 1)
+        for file, photo in zip(pack.files, pack.photos, strict=True)
+    ])  # fmt: skip
+    return odds / odds.sum()
