@@ -41,12 +41,12 @@ class Matches(NamedTuple):
 class Matcher:
     """Holds the last crop, so one instance serves one fit at a time."""
 
-    def __init__(self, texture: MeanTexture, level: int, radius_px: int, toll: float) -> None:
+    def __init__(self, texture: MeanTexture, level: int, toll: float) -> None:
         texels_per_px = PIXEL_M[level] / TEXEL_M
         blurred = cv2.GaussianBlur(_LOGARITHM[texture.image], (0, 0), CROP_BLUR_PX * texels_per_px)
-        self._texture = blurred - _box_mean(blurred, int(SHADING_PX * texels_per_px) | 1)
+        self._texture = np.pad((blurred - _box_mean(blurred, int(SHADING_PX * texels_per_px) | 1))[2:-2, 2:-2], 2)
         self._texels, self._tangents = texture.texels, texture.tangents[level].reshape(-1, 3)
-        self._radius_px, self._toll = radius_px, toll
+        self._toll = toll
         self._patches = np.zeros((SEARCHED, PATCH_PX**2), np.float32)
         self._image = self._gain = np.zeros((1, 1), np.float32)
 
@@ -62,13 +62,15 @@ class Matcher:
         self._gain = (1 / PATCH_PX) / np.sqrt(abs(variance) + (FLAT_IMAGE * contrast) ** 2)
         return True
 
-    def match(self, rotation: np.ndarray, pixels: np.ndarray, px_per_m: np.ndarray) -> Matches:
+    def match(
+        self, rotation: np.ndarray, points: np.ndarray, pixels: np.ndarray, focal_px: float, radius_px: int
+    ) -> Matches:
         """Redraw each point's patch as this rotation shows it, and search the neighbourhood of its pixel."""
-        facing, (targets, values) = np.empty(SEARCHED), np.empty((2, SEARCHED, 2))
-        tangents = self._tangents.dot(rotation.T)
-        _match.draw(self._texture, self._texels, tangents, px_per_m, FLAT_TEXTURE, self._patches, facing)
-        _match.search(self._image, self._gain, self._patches, pixels, self._radius_px, self._toll, targets, values)
-        return Matches(targets, values[:, 0], values[:, 1], facing)
+        patches, tangents = self._patches, self._tangents.dot(rotation.T)
+        targets, here, best, facing = np.empty((SEARCHED, 2)), np.empty(SEARCHED), np.empty(SEARCHED), np.empty(SEARCHED)
+        _match.draw(self._texture, self._texels, tangents, points, focal_px, FLAT_TEXTURE, patches, facing)
+        _match.search(self._image, self._gain, patches, facing, pixels, radius_px, self._toll, targets, here, best)
+        return Matches(targets, here, best, facing)
 
 
 def _box_mean(image: np.ndarray, side: int) -> np.ndarray:

@@ -21,18 +21,23 @@ class Resolution(NamedTuple):
     size_px: int
     fresh_iterations: int
     tracked_iterations: int
-    radius_px: int
+    fresh_radius_px: int
     toll: float
     """The correlation that a target pays for each squared pixel of its distance."""
     stiffness: float
-    """What one standard deviation of the shape costs, in weighted squared pixels."""
 
 
 RESOLUTIONS = (
-    Resolution(48, 4, 2, 4, 0.06, 6.0),
-    Resolution(80, 8, 3, 5, 0.03, 1.5),
-    Resolution(136, 6, 1, 6, 0.02, 1.0),
+    Resolution(44, 4, 2, 4, 0.05, 6.0),
+    Resolution(76, 8, 3, 5, 0.02, 1.5),
+    Resolution(120, 6, 1, 6, 0.02, 1.0),
 )
+TRACKED_RADIUS_PX = 3
+START_DISTANCES = (1.0, 1.18, 0.87)
+"""A fresh search is run from each of these multiples of the proposed distance, and the best match wins.
+
+A box that is a little too large or small would otherwise put the model's nose on the mouth, or its mouth on the nose.
+"""
 BASE_WEIGHT = 0.4
 """Added to each improvement, so that a point that already sits on its best match holds the model there."""
 
@@ -52,9 +57,9 @@ class GreyPatches:
 
     def __init__(self, folder: Path = SHIPPED) -> None:
         self._model, texture = ShapeModel.load(folder), MeanTexture.load(folder)
-        self._alignment = Alignment(self._model)
-        self._matchers = [Matcher(texture, level, step.radius_px, step.toll) for level, step in enumerate(RESOLUTIONS)]
-        self._level, self._start_distance_m = 0, 0.0
+        self._alignments = [Alignment(self._model, step.stiffness) for step in RESOLUTIONS]
+        self._matchers = [Matcher(texture, level, step.toll) for level, step in enumerate(RESOLUTIONS)]
+        self._fresh, self._level, self._start_distance_m = True, -1, 0.0
         self._matches: dict[int, Matches] = {}
 
     def for_person(self) -> "GreyPatches":
@@ -62,27 +67,30 @@ class GreyPatches:
         return self
 
     def levels(self, fresh: bool) -> Sequence[Level]:
+        """Begins a search."""
+        self._fresh, self._level = fresh, -1
         return [
             Level(step.size_px, step.size_px * pixel_m, step.fresh_iterations if fresh else step.tracked_iterations)
             for step, pixel_m in zip(RESOLUTIONS, PIXEL_M, strict=True)
         ]
 
     def look(self, crop: np.ndarray, view: View, head: Head) -> Head | None:
-        self._level = [step.size_px for step in RESOLUTIONS].index(view.size_px)
+        self._level += 1
         if self._level == 0:
             self._start_distance_m = _distance_m(head)
         return head if self._matchers[self._level].look(crop) else None
 
     def search(self, view: View, head: Head) -> Targets:
-        points = self._alignment.points(head)
-        found = self._matchers[self._level].match(head.rotation, view.project(points), view.focal_px / points[:, 2])
+        points, pixels = self._alignments[self._level].place(view, head)
+        radius_px = RESOLUTIONS[self._level].fresh_radius_px if self._fresh else TRACKED_RADIUS_PX
+        found = self._matchers[self._level].match(head.rotation, points, pixels, view.focal_px, radius_px)
         self._matches[self._level] = found
         improvement = np.maximum(found.best - found.here, 0)
         weights = (BASE_WEIGHT + improvement) * np.maximum(found.best, 0) ** 2 * np.sqrt(found.facing)
         return Targets(found.targets, weights, found.here)
 
     def solve(self, view: View, head: Head, targets: Targets) -> Head:
-        return self._alignment.fit(view, head, targets.points, targets.weights, RESOLUTIONS[self._level].stiffness)
+        return self._alignments[self._level].fit(head, targets.points, targets.weights)
 
     def judge(self, view: View, head: Head, targets: Targets, fresh: bool) -> Fit | None:
         """The coarsest resolution has no say: its patches match something nearly anywhere."""
@@ -91,16 +99,13 @@ class GreyPatches:
         if not (match >= (LEAST_FRESH_MATCH if fresh else LEAST_TRACKED_MATCH) and self._scale_holds(view, head)):
             return None
         quality = min((match / PERFECT_MATCH) ** 1.5, 1.0)
-        seen = np.clip(-2 * self._model.normals.dot(head.rotation[2]), 0, 1)
+        seen = _unit(self._model.normals.dot(-2 * head.rotation[2]))
         confidence = np.full(POINTS, quality / 2)
-        confidence[:SEARCHED] = np.clip(quality / 2 + (middle.here + fine.here) / 3, 0, 1)
-        to_camera = np.zeros((6, 6))
-        to_camera[:3, :3] = to_camera[3:, 3:] = view.rotation
-        variance = (TARGET_SIGMA_PX * PERFECT_MATCH / match) ** 2
-        covariance = self._alignment.covariance(head, RESOLUTIONS[-1].stiffness, variance)
+        confidence[:SEARCHED] = _unit(quality / 2 + (middle.here + fine.here) / 3)
+        covariance = (TARGET_SIGMA_PX * PERFECT_MATCH / match) ** 2 * self._alignments[-1].covariance(view, head)
         head = view.to_camera(head)
         points = self._model.points(head.shape).dot(head.rotation.T) + head.translation
-        return Fit(head, points, seen * confidence, quality, to_camera.dot(covariance).dot(to_camera.T))
+        return Fit(head, points, seen * confidence, quality, covariance)
 
     def _scale_holds(self, view: View, head: Head) -> bool:
         distance_m = _distance_m(head)
@@ -108,6 +113,10 @@ class GreyPatches:
             return False
         width_px = WIDTH_M / distance_m * view.focal_px * view.source_px_per_px
         return LEAST_WIDTH_PX <= width_px <= max(view.camera.width, view.camera.height)
+
+
+def _unit(values: np.ndarray) -> np.ndarray:
+    return np.minimum(np.maximum(values, 0), 1)
 
 
 def _distance_m(head: Head) -> float:
