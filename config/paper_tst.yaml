@@ -4,3 +4,6 @@
   ros__parameters:
     patches: none
     template_method: tst
+    # The paper follows one driver: wait for them to turn back, and take up no passenger meanwhile.
+    memory_s: 10.0
+    hold_s: 10.0

@@ -94,6 +94,7 @@ class PlaneShape:
         )
         mean, modes = as_complex(arrays.pop("mean")), as_complex(arrays.pop("modes"))
         _require(all((array > 0).all() for array in arrays.values()), folder, "a variance or weight is not positive")
+        _require(bool(np.abs(mean[FEATURES]).max() > 1), folder, "the mean shape has no size")
         variances = arrays.pop("variances").astype(float)
         return cls(mean, modes, variances, **{name: float(value) for name, value in arrays.items()})
 

@@ -4,6 +4,7 @@ def correlate(windows: np.ndarray, templates: np.ndarray, noise: float) -> np.nd
     """Slide each zero-mean template over its window, and divide by the contrast under it.
 
     Unit templates give the normalised correlation. `noise`, in the windows' units, keeps flat regions near 0.
+    The products are taken in fixed point, for windows whose light is flattened: their values lie within 8 of zero.
     """
 
 def spread(surfaces: np.ndarray, cost_x: float, cost_y: float) -> np.ndarray:

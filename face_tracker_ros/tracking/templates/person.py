@@ -6,16 +6,19 @@ from functools import cached_property
 
 import numpy as np
 
-from face_tracker_ros.model.templates import COUNT, FEATURES, PlaneShape, encode, unit
+from face_tracker_ros.model.templates import COUNT, FEATURES, PlaneShape, unit
 from face_tracker_ros.tracking.templates.frame import Frame, crop_radius, cut_windows
+from face_tracker_ros.tracking.templates.search import Match
 from face_tracker_ros.tracking.templates.selection import best_textures
 
 MAX_VIEWS = 32
 
 _NEIGHBOURS = 4
 _SAME_VIEW_PX = 1.0
-_SEEN = 0.5
-_LEAST_SEEN = 6
+_SEEN_CONFIDENCE = 0.5
+_WITNESSES = 6
+"""How many features must show, both to bank a view and to hold the face."""
+_WITNESS_RESPONSE = 0.6
 
 
 @dataclass
@@ -23,56 +26,81 @@ class _View:
     crop: np.ndarray
     landmarks: np.ndarray
     seen: np.ndarray
+    number: int
 
     @cached_property
-    def codes(self) -> np.ndarray:
-        """Zero where the feature was hidden, so that neither a hand nor the background is ever looked for."""
-        return unit(encode(cut_windows(self.crop, self.landmarks[FEATURES]))) * self.seen[:, None]
+    def templates(self) -> np.ndarray:
+        """Zero where the feature was hidden, so that what hid it is never looked for."""
+        patches = cut_windows(self.crop, self.landmarks[FEATURES], PersonalTemplates.patch_px).reshape(COUNT, -1)
+        return unit(patches - patches.mean(1, keepdims=True)) * self.seen[:, None]
 
 
 class PersonalTemplates:
     """Views of a face. The nearest one takes the mean shape's place, so any pose that was seen is likely."""
 
-    least_response = 0.4
+    patch_px = 13
+    """Smaller than the general templates, so that the edge of a hand spoils fewer of them."""
+    least_response = 0.35
+    share_of_ratio = 0.4
 
     def __init__(self, shape: PlaneShape) -> None:
         self._mean = shape.mean[FEATURES]
         self._size = float(np.linalg.norm(self._mean))
         self._views: list[_View] = []
-        self._shapes = np.empty((0, COUNT), complex)
-        self._nearest: list[_View] = []
+        self._shapes = np.zeros((MAX_VIEWS, COUNT), complex)
+        """The first shape in each slot. If it followed the refreshed views, a slow turn would use only one."""
+        self._added = 0
 
     def __len__(self) -> int:
         return len(self._views)
 
     def add(self, image: np.ndarray, landmarks: np.ndarray, confidence: np.ndarray) -> None:
-        """Keep a crop, in place of a like view that shows no more, or else of the oldest. Patches are cut later."""
-        seen, features = confidence[FEATURES] > _SEEN, landmarks[FEATURES]
+        """Keep a crop. Its patches are cut only if the fallback ever needs them."""
+        seen, features = confidence[FEATURES] > _SEEN_CONFIDENCE, landmarks[FEATURES]
+        if np.count_nonzero(seen) < _WITNESSES or not np.isfinite(landmarks).all():
+            return
         turn, origin = Frame.fitted(self._mean, features)
         centred = features - origin
-        scale = math.sqrt(np.vdot(centred, centred).real) / self._size
-        if np.count_nonzero(seen) < _LEAST_SEEN or not 0 < scale * abs(turn) < math.inf:
-            return
-        frame = Frame(turn / abs(turn) * scale, origin)
-        shape = centred / frame.factor
-        alike = np.flatnonzero(self._likeness(shape) > self._size**2 - COUNT * _SAME_VIEW_PX**2 / 2).tolist()
-        stale = next((index for index in alike if (seen >= self._views[index].seen).all()), None)
-        if stale is not None or len(self._views) == MAX_VIEWS:
-            del self._views[stale or 0]
-            self._shapes = np.delete(self._shapes, stale or 0, axis=0)
-        self._views.append(_View(frame.crop(image, crop_radius(shape)), frame.from_image(landmarks), seen))
-        self._shapes = np.concatenate([self._shapes, shape[None]])
+        # Far from frontal, the fit to the mean shape finds too small a scale.
+        frame = Frame(turn / (abs(turn) or 1) * math.sqrt(np.vdot(centred, centred).real) / self._size, origin)
+        if frame.is_usable():
+            shape, self._added = centred / frame.factor, self._added + 1
+            crop = frame.crop(image, crop_radius(shape, self.patch_px))
+            slot = self._slot(shape, seen)
+            self._views[slot : slot + 1] = [_View(crop, frame.from_image(landmarks), seen, self._added)]
+
+    def expected(self, features: np.ndarray) -> np.ndarray:
+        """Each feature's template from the nearest view that shows it, for a frame where the face may have moved."""
+        views = self._nearest(features)
+        shown = np.argmax([view.seen for view in views], axis=0)
+        templates = np.array([views[index].templates[feature] for feature, index in enumerate(shown)])
+        return templates.reshape(COUNT, self.patch_px, self.patch_px)
 
     def base(self, features: np.ndarray) -> np.ndarray:
-        self._nearest = [self._views[index] for index in np.argsort(-self._likeness(features))[:_NEIGHBOURS]]
-        return self._nearest[0].landmarks
+        return self._nearest(features)[0].landmarks
 
-    def select(self, coefficients: np.ndarray, texture: np.ndarray) -> np.ndarray:
-        return best_textures(np.array([view.codes for view in self._nearest]), texture)
+    def select(self, features: np.ndarray, texture: np.ndarray) -> np.ndarray:
+        candidates = np.array([view.templates for view in self._nearest(features)])
+        return best_textures(candidates, texture.reshape(COUNT, -1)).reshape(texture.shape)
 
-    def latest(self) -> np.ndarray:
-        return self._views[-1].codes
+    def accepts(self, match: Match) -> bool:
+        """By the best features alone, since most may be hidden."""
+        return bool(np.sort(match.responses)[-_WITNESSES:].mean() >= _WITNESS_RESPONSE)
+
+    def _slot(self, shape: np.ndarray, seen: np.ndarray) -> int:
+        """That of a like view which shows no more than this one, or else a free one, or else the oldest."""
+        for slot in np.flatnonzero(self._likeness(shape) > self._size**2 - COUNT * _SAME_VIEW_PX**2 / 2).tolist():
+            if (seen >= self._views[slot].seen).all():
+                return slot
+        slot = len(self._views)
+        if slot == MAX_VIEWS:
+            slot = min(range(MAX_VIEWS), key=lambda slot: self._views[slot].number)
+        self._shapes[slot] = shape
+        return slot
+
+    def _nearest(self, features: np.ndarray) -> list[_View]:
+        return [self._views[slot] for slot in np.argsort(-self._likeness(features))[:_NEIGHBOURS]]
 
     def _likeness(self, features: np.ndarray) -> np.ndarray:
         """The views' shapes are centred and of one size, so this ranks them by Procrustes distance."""
-        return np.abs(self._shapes @ features.conj())
+        return np.abs(self._shapes[: len(self._views)] @ features.conj())

@@ -2,19 +2,35 @@
 
 import numpy as np
 
-from face_tracker_ros.model.templates import COUNT, PictorialModel, decode
+from face_tracker_ros.model.templates import BOX_PX, COUNT, PATCH_PX, PUPILS, PictorialModel, decode
 from face_tracker_ros.tracking.templates._responses import correlate, spread
 from face_tracker_ros.tracking.templates.frame import Frame
 from face_tracker_ros.tracking.templates.search import NOISE
+from face_tracker_ros.tracking.viola_jones import ViolaJones
 
 _REACH_PX = 24
 _STEPS = np.arange(_REACH_PX) - _REACH_PX // 2
 _SHIFTS = (_STEPS + 1j * _STEPS[:, None]).ravel()
+_EYE_ODDS = 5.0
+_EYE_VARIANCE = 4.0
+_EYE_ZOOM = 1.5
+"""The eye cascade's smallest window is then a fifth of the box."""
+_EYE_SIDES_PX = 20, 42
 
 
-def match_structure(image: np.ndarray, box: Frame, model: PictorialModel) -> np.ndarray:
+def find_eyes(image: np.ndarray, box: Frame, cascade: ViolaJones) -> np.ndarray:
+    """The centres of the stock cascade's hits in the top of the box, in its frame."""
+    radius = round(_EYE_ZOOM * BOX_PX / 2)
+    top = Frame(box.factor / _EYE_ZOOM, box.origin).crop(image, radius)[: radius * 4 // 3]
+    hits = cascade.detect(top, *_EYE_SIDES_PX, window_px=_EYE_SIDES_PX[0])
+    return np.array([Frame.of_box(hit).origin - complex(radius, radius) for hit in hits]) / _EYE_ZOOM
+
+
+def match_structure(image: np.ndarray, box: Frame, model: PictorialModel, eyes: np.ndarray) -> np.ndarray:
     """The features in the image, at the exact optimum of the detectors' log odds less the springs' costs."""
-    odds = correlate(box.windows(image, model.places, _REACH_PX), decode(model.detectors), NOISE)
+    odds = correlate(box.windows(image, model.places, PATCH_PX + _REACH_PX - 1), decode(model.detectors), NOISE)
+    misses = np.abs((model.places[PUPILS, None] + _SHIFTS)[..., None] - eyes).min(-1, initial=np.inf)
+    odds[PUPILS] += _EYE_ODDS * np.exp(misses**2 / (-2 * _EYE_VARIANCE)).reshape(-1, _REACH_PX, _REACH_PX)
     return box.to_image(model.places + best_shifts(odds, model))
 
 

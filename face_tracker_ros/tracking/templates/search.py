@@ -4,36 +4,22 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from face_tracker_ros.model.templates import COUNT, FEATURES, PlaneShape, decode, encode, unit
+from face_tracker_ros.model.templates import COUNT, FEATURES, PlaneShape
 from face_tracker_ros.tracking.templates._responses import correlate, spread
 from face_tracker_ros.tracking.templates._simplex import Objective
 from face_tracker_ros.tracking.templates.frame import Frame, central_patches
 
 NOISE = 0.05
 """Less contrast than this, in a window whose light is flattened, correlates with nothing."""
-SHARE_OF_RATIO = 0.1
-"""How much of the paper's R weighs the shape. All of it would hold every face near the mean shape."""
 
-_REACH_PX = 16
+_REACH_PX = 12
 _FIRST_REACH_PX = 24
 _CONVERGED_PX = 0.5
+_SHIFT_COST = 0.004
 _POSE_STEPS = np.array([0.04, 0.04, 1.0, 1.0])
 _SHAPE_STEP_PX = 3.0
 _TOLERANCE = 0.01
 _MAX_EVALUATIONS = 1000
-
-
-class Selection(Protocol):
-    """A source of templates."""
-
-    least_response: float
-    """A weaker response says nothing about where its feature is."""
-
-    def base(self, features: np.ndarray) -> np.ndarray:
-        """The likeliest shape of all the landmarks, given the features in the image. Its own are centred."""
-
-    def select(self, coefficients: np.ndarray, texture: np.ndarray) -> np.ndarray:
-        """A unit code for each feature, given the current shape, and the unit codes of the image there."""
 
 
 class Match(NamedTuple):
@@ -41,8 +27,27 @@ class Match(NamedTuple):
     """All of them, as complex pixels."""
     responses: np.ndarray
     score: float
-    """Equation 4, for each feature."""
+    """Equation 4, over the number of features."""
     templates: np.ndarray
+
+
+class Selection(Protocol):
+    """A source of templates."""
+
+    patch_px: int
+    least_response: float
+    """A weaker response says nothing about where its feature is."""
+    share_of_ratio: float
+    """How much of the paper's R weighs the shape. All of it holds a face too near the base shape."""
+
+    def base(self, features: np.ndarray) -> np.ndarray:
+        """The likeliest shape of all the landmarks, given the features in the image. Its own are centred."""
+
+    def select(self, features: np.ndarray, texture: np.ndarray) -> np.ndarray:
+        """A zero-mean unit template for each feature, given the features in the base's frame, and their patches."""
+
+    def accepts(self, match: Match) -> bool:
+        """Whether the match is on a face."""
 
 
 def converge(
@@ -58,13 +63,13 @@ def converge(
         base = selection.base(features)
         frame = Frame.fitted(base[FEATURES], features)
         centres = frame.from_image(features)
-        windows = frame.windows(image, centres, _REACH_PX if retained is None else _FIRST_REACH_PX)
+        reach_px = _REACH_PX if retained is None else _FIRST_REACH_PX
+        windows = frame.windows(image, centres, selection.patch_px + reach_px - 1)
         templates = retained
         if templates is None:
-            texture = unit(encode(central_patches(windows)))
-            templates = selection.select(shape.coefficients(centres - base[FEATURES]), texture)
-        surfaces = np.maximum(correlate(windows, decode(templates), NOISE), selection.least_response)
-        landmarks, responses, score = _search(surfaces, centres, base, shape)
+            templates = selection.select(centres, central_patches(windows, selection.patch_px))
+        surfaces = np.maximum(correlate(windows, templates, NOISE), selection.least_response)
+        landmarks, responses, score = _search(surfaces, centres, base, shape, selection.share_of_ratio)
         match = Match(frame.to_image(landmarks), responses, score / COUNT, templates)
         if retained is None and np.abs(landmarks[FEATURES] - centres).mean() < _CONVERGED_PX:
             break
@@ -82,16 +87,17 @@ def complete(features: np.ndarray, shape: PlaneShape) -> np.ndarray:
 
 
 def _search(
-    surfaces: np.ndarray, centres: np.ndarray, base: np.ndarray, shape: PlaneShape
+    surfaces: np.ndarray, centres: np.ndarray, base: np.ndarray, shape: PlaneShape, share_of_ratio: float
 ) -> tuple[np.ndarray, np.ndarray, float]:
     """Maximise equation 4, from the shift at which the surfaces agree best."""
-    weight = SHARE_OF_RATIO * shape.response_ratio
+    weight = share_of_ratio * shape.response_ratio
     cost = weight / shape.residual_variance
     smoothed, features, side = spread(surfaces, cost, cost), base[FEATURES], surfaces.shape[1]
     objective = Objective(
         smoothed, centres.view(float), features.view(float), shape.feature_modes, weight / shape.variances
     )
-    row, column = divmod(int(smoothed.sum(0).argmax()), side)
+    distances = np.square(np.arange(side) - side // 2)
+    row, column = divmod(int(np.argmax(smoothed.sum(0) - _SHIFT_COST * (distances + distances[:, None]))), side)
     start = np.concatenate([(1, 0, column - side // 2, row - side // 2), shape.coefficients(centres - features)])
     steps = np.concatenate([_POSE_STEPS, np.minimum(np.sqrt(shape.variances), _SHAPE_STEP_PX)])
     best = objective.maximise(start, steps, _TOLERANCE, _MAX_EVALUATIONS)

@@ -2,36 +2,53 @@
 
 import numpy as np
 
-from face_tracker_ros.model.templates import COUNT, PlaneShape, TemplateBank, unit
+from face_tracker_ros.model.templates import (
+    COUNT,
+    FEATURES,
+    PATCH_PX,
+    PlaneShape,
+    TemplateBank,
+    decode,
+    encode,
+    unit,
+)
+from face_tracker_ros.tracking.templates.search import Match
 
 NEIGHBOURS = 20
-BLEND = 3
 
-_EACH = np.arange(COUNT)
+_BLEND = 3
+_LEAST_SCORE = 0.44
 
 
 def best_textures(candidates: np.ndarray, texture: np.ndarray, blend: int = 1) -> np.ndarray:
-    """For each feature, the mean of the `blend` candidates' unit codes that correlate best with the image."""
+    """For each feature, the mean of the `blend` candidates, all unit vectors, that correlate best with the image."""
     best = np.argsort(np.einsum("cfk,fk->cf", candidates, texture), axis=0)[-blend:]
-    return unit(candidates[best, _EACH].sum(0))
+    return unit(candidates[best, np.arange(COUNT)].sum(0))
 
 
 class NearestTemplates:
     """The nearest training shapes, then the best texture among them."""
 
-    least_response = -1.0
+    patch_px = PATCH_PX
+    least_response = 0.25
+    share_of_ratio = 0.03
 
     def __init__(self, shape: PlaneShape, bank: TemplateBank) -> None:
-        self._mean, self._bank = shape.mean, bank
+        self._shape, self._bank = shape, bank
         self._half_lengths = np.square(bank.shapes).sum(1) / 2
 
     def base(self, features: np.ndarray) -> np.ndarray:
-        return self._mean
+        return self._shape.mean
 
-    def select(self, coefficients: np.ndarray, texture: np.ndarray) -> np.ndarray:
+    def select(self, features: np.ndarray, texture: np.ndarray) -> np.ndarray:
+        coefficients = self._shape.coefficients(features - self._shape.mean[FEATURES])
         distances = self._half_lengths - self._bank.shapes @ coefficients.astype(np.float32)
         nearest = np.argpartition(distances, min(NEIGHBOURS, len(distances)) - 1)[:NEIGHBOURS]
-        return best_textures(unit(self._bank.codes[nearest]), texture, BLEND)
+        return decode(best_textures(unit(self._bank.codes[nearest]), encode(texture), _BLEND))
+
+    def accepts(self, match: Match) -> bool:
+        """Section 4.3: by equation 4."""
+        return match.score >= _LEAST_SCORE
 
 
 class FixedTemplates(NearestTemplates):
@@ -39,7 +56,7 @@ class FixedTemplates(NearestTemplates):
 
     def __init__(self, shape: PlaneShape, bank: TemplateBank) -> None:
         super().__init__(shape, bank)
-        self._templates = unit(bank.codes.mean(0))
+        self._templates = decode(unit(bank.codes.mean(0)))
 
-    def select(self, coefficients: np.ndarray, texture: np.ndarray) -> np.ndarray:
+    def select(self, features: np.ndarray, texture: np.ndarray) -> np.ndarray:
         return self._templates

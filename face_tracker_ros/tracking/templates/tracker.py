@@ -9,25 +9,31 @@ import numpy as np
 
 from face_tracker_ros.config import Config
 from face_tracker_ros.model.shape import POINTS
-from face_tracker_ros.model.templates import FEATURES, PictorialModel, PlaneShape, TemplateBank, as_complex, as_pairs, load_pictorial_models
+from face_tracker_ros.model.templates import (
+    FEATURES,
+    PictorialModel,
+    PlaneShape,
+    TemplateBank,
+    as_complex,
+    as_pairs,
+    load_pictorial_models,
+)
 from face_tracker_ros.tracking.templates.frame import Frame
 from face_tracker_ros.tracking.templates.person import PersonalTemplates
-from face_tracker_ros.tracking.templates.pictorial import match_structure
-from face_tracker_ros.tracking.templates.search import Match, complete, converge
+from face_tracker_ros.tracking.templates.pictorial import find_eyes, match_structure
+from face_tracker_ros.tracking.templates.search import Match, Selection, complete, converge
 from face_tracker_ros.tracking.templates.selection import FixedTemplates, NearestTemplates
+from face_tracker_ros.tracking.viola_jones import ViolaJones
 
 _START_ITERATIONS = 4
 _FOLLOW_ITERATIONS = 2
-_LEAST_SCORE = 0.42
-_HELD_RESPONSE = 0.7
-_LEAST_HELD = 5
-_SCALES = (0.3, 200.0)
+_SURE_RESPONSE = 0.75
 
 
 class TemplateFit(NamedTuple):
     landmarks: np.ndarray
     confidence: np.ndarray
-    """Each feature's response, and 0 for the landmarks that are only filled in from the shape."""
+    """Rises with each feature's response. It is 0 for the landmarks that are only filled in from the shape."""
     quality: float
 
 
@@ -41,6 +47,10 @@ class _Models:
     @cached_property
     def pictorial(self) -> list[PictorialModel]:
         return load_pictorial_models(self._folder)
+
+    @cached_property
+    def eye_cascade(self) -> ViolaJones:
+        return ViolaJones(self._folder, "eye")
 
     @cached_property
     def bank(self) -> TemplateBank:
@@ -71,14 +81,15 @@ class TemplateTracker:
 
     def start(self, image: np.ndarray, box_xywh: np.ndarray) -> TemplateFit | None:
         """Fit the face in a frontal Viola-Jones box, if it holds one."""
-        box = Frame.of_box(box_xywh)
-        if not _usable(box):
+        box, models = Frame.of_box(box_xywh), self._models
+        if not box.is_usable():
             return None
-        starts = [match_structure(image, box, model) for model in self._models.pictorial]
-        matches = (self._match_anyone(image, features, _START_ITERATIONS) for features in starts)
+        eyes = find_eyes(image, box, models.eye_cascade)
+        starts = [match_structure(image, box, model, eyes) for model in models.pictorial]
+        matches = [converge(image, features, models.shape, models.nearest, _START_ITERATIONS) for features in starts]
         match = max(matches, key=lambda match: match.score)
-        features = box.to_image(self._models.pictorial[0].places) if self._method == "avg" else starts[0]
-        return self._result(self._as_configured(match, image, features), match.score >= _LEAST_SCORE)
+        features = box.to_image(models.pictorial[0].places) if self._method == "avg" else starts[0]
+        return self._judge(self._as_configured(match, image, features), models.nearest)
 
     def remember(self, image: np.ndarray, landmarks: np.ndarray, confidence: np.ndarray) -> None:
         """Bank this person's templates from a sure fit. From then on, `follow` looks for those alone."""
@@ -87,29 +98,21 @@ class TemplateTracker:
 
     def follow(self, image: np.ndarray, landmarks: np.ndarray) -> TemplateFit | None:
         """Find the face again from its landmarks in the last frame. None means that it is lost."""
-        features = as_complex(landmarks)[FEATURES]
-        if not _usable(Frame.fitted(self._models.shape.mean[FEATURES], features)):
+        features, models = as_complex(landmarks)[FEATURES], self._models
+        if not (np.isfinite(features).all() and Frame.fitted(models.shape.mean[FEATURES], features).is_usable()):
             return None
         if self._person:
-            return self._follow_person(image, features)
+            retained = self._person.expected(features) if self._retained is None else self._retained
+            match = converge(image, features, models.shape, self._person, _FOLLOW_ITERATIONS, retained)
+            return self._judge(match, self._person)
         if self._method in ("avg", "psm"):
             return None
-        match = self._match_anyone(image, features, _FOLLOW_ITERATIONS, self._retained)
-        return self._result(self._as_configured(match, image, features), match.score >= _LEAST_SCORE)
+        match = converge(image, features, models.shape, models.nearest, _FOLLOW_ITERATIONS, self._retained)
+        return self._judge(self._as_configured(match, image, features), models.nearest)
 
     def _forget(self) -> None:
         self._person = PersonalTemplates(self._models.shape)
         self._retained: np.ndarray | None = None
-
-    def _match_anyone(
-        self, image: np.ndarray, features: np.ndarray, iterations: int, retained: np.ndarray | None = None
-    ) -> Match:
-        return converge(image, features, self._models.shape, self._models.nearest, iterations, retained)
-
-    def _follow_person(self, image: np.ndarray, features: np.ndarray) -> TemplateFit | None:
-        retained = self._person.latest() if self._retained is None else self._retained
-        match = converge(image, features, self._models.shape, self._person, 3, retained)
-        return self._result(match, np.count_nonzero(match.responses > _HELD_RESPONSE) >= _LEAST_HELD)
 
     def _as_configured(self, match: Match, image: np.ndarray, features: np.ndarray) -> Match:
         """A baseline gives its own points, and leaves the judging to the full method: all report the same faces."""
@@ -121,14 +124,10 @@ class TemplateTracker:
             landmarks = complete(features, self._models.shape)
         return match._replace(landmarks=landmarks)
 
-    def _result(self, match: Match, passed: bool) -> TemplateFit | None:
-        self._retained = match.templates if passed else None
-        if not passed:
+    def _judge(self, match: Match, selection: Selection) -> TemplateFit | None:
+        self._retained = match.templates if selection.accepts(match) else None
+        if self._retained is None:
             return None
         confidence = np.zeros(POINTS)
-        confidence[FEATURES] = np.clip(match.responses, 0, 1)
+        confidence[FEATURES] = np.interp(match.responses, (selection.least_response, _SURE_RESPONSE), (0, 1))
         return TemplateFit(as_pairs(match.landmarks), confidence, min(max(match.score, 0.0), 1.0))
-
-
-def _usable(frame: Frame) -> bool:
-    return _SCALES[0] < abs(frame.factor) < _SCALES[1] and bool(np.isfinite(frame.origin))

@@ -8,7 +8,18 @@ from tqdm import tqdm
 
 from face_tracker_ros.model.archive import save_part
 from face_tracker_ros.model.shape import ShapeModel
-from face_tracker_ros.model.templates import FEATURES, PART, PlaneShape, TemplateBank, as_pairs, encode, pictorial_arrays, unit
+from face_tracker_ros.model.templates import (
+    FEATURES,
+    PART,
+    PATCH_PX,
+    PlaneShape,
+    TemplateBank,
+    as_pairs,
+    decode,
+    encode,
+    pictorial_arrays,
+    unit,
+)
 from face_tracker_ros.tracking.templates.frame import Frame
 from face_tracker_ros.tracking.templates.selection import NearestTemplates
 from face_tracker_ros.tracking.viola_jones import ViolaJones
@@ -41,7 +52,7 @@ def _sample(faces: list[LabelledFace], shape: PlaneShape) -> tuple[np.ndarray, n
     for face in tqdm(faces, "templates"):
         frame = Frame.fitted(shape.mean[FEATURES], face.features)
         features.append(frame.from_image(face.features))
-        textures.append(unit(encode(frame.windows(face.image(), features[-1]))))
+        textures.append(unit(encode(frame.windows(face.image(), features[-1], PATCH_PX))))
     return np.array(features), np.array(textures)
 
 
@@ -49,5 +60,6 @@ def _response_ratio(faces: list[LabelledFace], shape: PlaneShape, bank: Template
     """R of section 3.3: the ratio of equation 4's two terms at the true points of unseen faces."""
     features, textures = _sample(faces, shape)
     shapes, selection = shape.coefficients(features - shape.mean[FEATURES]), NearestTemplates(shape, bank)
-    responses = sum(np.vdot(selection.select(*face), face[1]) for face in zip(shapes, textures, strict=True))
+    patches = decode(textures)
+    responses = np.vdot([selection.select(*face) for face in zip(features, patches, strict=True)], patches)
     return float(responses / np.sum(shapes**2 / shape.variances))

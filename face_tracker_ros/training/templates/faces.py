@@ -46,7 +46,9 @@ def load_faces(data: Path, work: Path) -> Faces:
     labels = _model_labels(data, work)
     london, canada = _hand_placed(data, "london", labels), _hand_placed(data, "webmorph_extras/canada", labels)
     others = [file for file in labels if file not in london and not file.startswith("webmorph_extras")]
-    labels = london | {others[index]: labels[others[index]] for index in np.random.default_rng(0).permutation(len(others))}
+    labels = london | {
+        others[index]: labels[others[index]] for index in np.random.default_rng(0).permutation(len(others))
+    }
     return Faces(
         [LabelledFace(data / file, landmarks) for file, landmarks in labels.items() if not held_out(file)],
         [LabelledFace(data / file, landmarks) for file, landmarks in canada.items()],

@@ -6,13 +6,23 @@ import numpy as np
 from scipy.sparse.csgraph import breadth_first_order, minimum_spanning_tree
 from scipy.special import expit
 
-from face_tracker_ros.model.templates import COUNT, INNER, PictorialModel, encode, mirrored, mirrored_codes, unit
+from face_tracker_ros.model.templates import (
+    COUNT,
+    INNER,
+    PATCH_PX,
+    PictorialModel,
+    encode,
+    mirrored,
+    mirrored_codes,
+    unit,
+)
 from face_tracker_ros.tracking.templates.frame import Frame, crop_radius, cut_windows
 from face_tracker_ros.tracking.viola_jones import ViolaJones
 from face_tracker_ros.training.templates.faces import LabelledFace
 
 _NEGATIVES = 8
 _NEGATIVE_PX = (2.0, 12.0)
+_WINDOW_PX = PATCH_PX + 2 * int(_NEGATIVE_PX[1])
 _TURNED_ONE_IN = 10
 _RIDGE = 0.3
 _LABEL_VARIANCE = 0.25
@@ -34,7 +44,7 @@ def build_pictorial(faces: Iterable[LabelledFace], detector: ViolaJones) -> list
         if (box := face_box(detector, image, face.features)) is not None:
             frame = Frame.of_box(box)
             places.append(frame.from_image(face.features))
-            samples.append(_samples(frame.crop(image, crop_radius(places[-1], 24)), places[-1], random))
+            samples.append(_samples(frame.crop(image, crop_radius(places[-1], _WINDOW_PX)), places[-1], random))
     codes = np.concatenate([samples, mirrored_codes(np.array(samples))])
     both = np.concatenate([places, mirrored(np.array(places))])
     by_turn, turned = np.argsort((both[:, INNER].mean(1) - both[:, ~INNER].mean(1)).real), len(both) // _TURNED_ONE_IN
@@ -50,7 +60,7 @@ def _samples(crop: np.ndarray, features: np.ndarray, random: np.random.Generator
     """Unit codes at each feature, then at places round it."""
     size = _NEGATIVES, COUNT
     shifts = random.uniform(*_NEGATIVE_PX, size) * np.exp(2j * np.pi * random.random(size))
-    codes = unit(encode(cut_windows(crop, np.vstack([features, features + shifts]).ravel())))
+    codes = unit(encode(cut_windows(crop, np.vstack([features, features + shifts]).ravel(), PATCH_PX)))
     return codes.reshape(1 + _NEGATIVES, COUNT, -1)
 
 
