@@ -66,7 +66,7 @@ class Camera:
                 _numbers(file, "camera_matrix"),
                 _numbers(file, "projection_matrix") if "projection_matrix" in file else [0.0] * 12,
                 str(file.get("distortion_model", "plumb_bob")),
-                _numbers(file, "distortion_coefficients") if "distortion_coefficients" in file else [],
+                _numbers(file, "distortion_coefficients") if any("distortion" in name for name in file) else [],
                 rectified,
             )
             if camera is None:

@@ -201,6 +201,7 @@ def test_a_file_gives_the_camera_of_the_message(tmp_path, form):
     ("old", "new", "cause"),
     [
         ("camera_matrix", "matrix", "no 'camera_matrix'"),
+        ("coefficients", "coefficents", "no 'distortion_coefficients'"),
         ("520.0", "520,0", "9 and 12 values"),
         ("520.0", "fx", "'camera_matrix' must hold numbers"),
         ("520.0", "-520", "focal lengths"),
