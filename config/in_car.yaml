@@ -2,9 +2,12 @@
 /**:
   ros__parameters:
     max_faces: 1
-    search_region: [0.1, 0.0, 0.9, 1.0]  # Left, top, right, bottom: the driver's seat, with no passenger's head in it.
-    distance_range_m: [0.2, 1.2]         # The back seats are farther away.
-    memory_s: 10.0                       # A driver who ducks comes back with the same id,
-    hold_s: 10.0                         # and until then nobody takes their place.
-    # mounting: vehicle                  # With these two, looking along the road gives mounted angles of zero.
-    # mounting_rpy_deg: [0.0, -15.0, 180.0]
+    # The driver's seat: left, top, right, bottom. For right-hand drive, mirror it: [0.0, 0.0, 0.65, 1.0].
+    search_region: [0.35, 0.0, 1.0, 1.0]
+    # The back seats are farther away.
+    distance_range_m: [0.2, 1.3]
+    # A driver who ducks comes back with the same id.
+    memory_s: 10.0
+    # With these two, looking along the road gives mounted angles of zero.
+    # mounting: vehicle
+    # mounting_rpy_deg: [0.0, -20.0, 180.0]

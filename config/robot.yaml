@@ -3,5 +3,6 @@
   ros__parameters:
     max_faces: 8
     rep155: true
-    # mounting: robot  # With these two, facing the robot gives mounted angles of zero: docs/mounting.md.
-    # mounting_rpy_deg: [0.0, -20.0, 0.0]
+    # A level camera that looks forward. For any other, see docs/mounting.md.
+    mounting: robot
+    mounting_rpy_deg: [0.0, 0.0, 0.0]

@@ -1,14 +1,14 @@
 """Tracks faces on a live camera or a bag, with rviz on request."""
 
-import os
 from pathlib import Path
 
-from ament_index_python import get_package_share_path
-from launch import LaunchDescription
 from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction
 from launch.conditions import IfCondition
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
+
+from face_tracker_ros.ros.transport import large_segment, shipped
+from launch import LaunchDescription
 
 ARGUMENTS = {
     "image": ("image", "The camera's image topic, raw or compressed."),
@@ -19,15 +19,13 @@ ARGUMENTS = {
     "rviz": ("false", "Whether to open rviz."),
     "fixed_frame": ("", "rviz's fixed frame. By default the head's, which needs no knowledge of the camera."),
 }
-PROFILE = "FASTRTPS_DEFAULT_PROFILES_FILE"
 
 
 def actions(context):
     given = {name: LaunchConfiguration(name).perform(context) for name in ARGUMENTS}
-    shipped = get_package_share_path("face_tracker_ros") / "config"
     config, bag = (Path(given[name]).expanduser() for name in ("config", "bag"))
-    if not config.exists() and (shipped / config).exists():
-        config = shipped / config
+    if not config.exists() and shipped(config).exists():
+        config = shipped(config)
     if given["bag"] and not bag.exists():
         raise FileNotFoundError(f"There is no bag {bag}")
     namespace = given["namespace"].strip("/")
@@ -46,7 +44,7 @@ def actions(context):
         package="rviz2",
         executable="rviz2",
         arguments=[
-            *("--display-config", str(shipped / "face_tracker.rviz")),
+            *("--display-config", str(shipped("face_tracker.rviz"))),
             *("--fixed-frame", given["fixed_frame"] or f"{namespace}/tracked_head".lstrip("/")),
         ],
         condition=IfCondition(given["rviz"]),
@@ -55,7 +53,7 @@ def actions(context):
     if given["bag"]:
         yield ExecuteProcess(
             cmd=["ros2", "bag", "play", str(bag.resolve()), "--delay", "3", "--clock"],
-            additional_env={PROFILE: os.environ.get(PROFILE, str(shipped / "large_images.xml"))},
+            additional_env=large_segment(),
             output="screen",
         )
 

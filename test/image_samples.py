@@ -27,7 +27,14 @@ def encode(bgr, encoding, padding=0, big_endian=False, bits=16):
     ]
     data = array.array("B", b"".join(plane.tobytes() for plane in padded))
     step = padded[0].shape[1]
-    return dict(encoding=encoding, width=width, height=height, step=step, is_bigendian=int(big_endian), data=data)
+    return {
+        "encoding": encoding,
+        "width": width,
+        "height": height,
+        "step": step,
+        "is_bigendian": int(big_endian),
+        "data": data,
+    }
 
 
 def luma(bgr):

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, nullcontext
 from functools import partial
 from pathlib import Path
+from subprocess import Popen
 from typing import Any, NamedTuple
 
 import click
@@ -34,7 +35,7 @@ from face_tracker_ros.ros.messages import image_message
 from face_tracker_ros.synthetic.driver import RATE_HZ, drive
 from face_tracker_ros.tracking.head import FRONTAL
 
-_DRIVE_FRAMES = 450
+_DRIVE_FRAMES = 300
 _CAMERA = Camera.default(640, 480)
 
 
@@ -70,9 +71,13 @@ def demo(file: Path | None, out: Path, camera: Path | None, config: Path | None,
             raise InputError("The demo takes a recording. For a live camera, use the launch file")
         out.mkdir(parents=True, exist_ok=True)
         check_outputs([video, plot], [*source.files, camera, config])
-        with replay.running(command), closing(replay.Peer()) as peer, open_overlay(video, source.fps) as overlay:
+        with (
+            replay.running(command) as node,
+            closing(replay.Peer()) as peer,
+            open_overlay(video, source.fps) as overlay,
+        ):
             answers = []
-            for answer, picture in _Player(peer).play(source, calibration):
+            for answer, picture in _Player(peer, node).play(source, calibration):
                 answers.append(answer)
                 overlay.write(picture)
             if not answers:
@@ -93,8 +98,8 @@ def _drive(truth: list[np.ndarray]) -> AbstractContextManager[Source]:
 class _Player:
     """Sends each image when the last has been answered, so that a slow machine drops none."""
 
-    def __init__(self, peer: replay.Peer) -> None:
-        self._peer = peer
+    def __init__(self, peer: replay.Peer, node: Popen) -> None:
+        self._peer, self._node = peer, node
         self._images = peer.node.create_publisher(Image, "image", 1)
         latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         self._infos = peer.node.create_publisher(CameraInfo, "camera_info", latched)
@@ -127,11 +132,13 @@ class _Player:
         reset = self._peer.node.create_client(Trigger, "face_tracker/reset")
 
         def answered() -> bool:
+            if self._node.poll() is not None:
+                raise InputError("The node did not start")
             posed = self._faces and any(face.has_pose and face.primary for face in self._faces[-1].faces)
             return bool(self._faces and self._pictures and (not posed or (self._poses and self._tf)))
 
         if not (self._peer.connect(self._images, greeting, answered) and reset.wait_for_service(30)):
-            raise InputError("The node did not start")
+            raise InputError("The node does not answer over DDS")
         self._peer.wait(lambda: False, 0.5)
         self._peer.wait(reset.call_async(Trigger.Request()).done)
 

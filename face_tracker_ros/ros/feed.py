@@ -1,7 +1,6 @@
 """The camera as the node receives it: images, and the calibration that goes with them (REP-104)."""
 
 from collections.abc import Callable
-from pathlib import PurePosixPath
 from typing import Any
 
 from rclpy.node import Node
@@ -9,7 +8,7 @@ from rclpy.serialization import deserialize_message
 from rclpy.subscription import Subscription
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
-from face_tracker_ros.camera import Camera
+from face_tracker_ros.camera import Camera, info_topic_of, names_rectified_images
 from face_tracker_ros.config import Config
 from face_tracker_ros.errors import InputError
 from face_tracker_ros.ros.endpoints import Input
@@ -69,7 +68,7 @@ class Feed:
         return "nobody publishes images there" + (f". These have some: {', '.join(others[:8])}" if others else "")
 
     def _calibration(self, rectified: bool) -> Camera:
-        rectified = rectified or "image_rect" in self.images.offer.topic
+        rectified = rectified or names_rectified_images(self.images.offer.topic)
         if self._file:
             return Camera.from_yaml(self._file, rectified)
         if not self._info:
@@ -83,5 +82,4 @@ class Feed:
 def _info_topics(node: Node, image_topic: str) -> list[str]:
     """Unless it is remapped, `camera_info` is first looked for beside the images, where image_transport puts it."""
     plain, remapped = (node.resolve_topic_name("camera_info", only_expand=only) for only in (True, False))
-    beside = str(PurePosixPath(image_topic.removesuffix("/compressed")).parent / "camera_info")
-    return [remapped] if remapped != plain else list(dict.fromkeys([beside, plain]))
+    return [remapped] if remapped != plain else list(dict.fromkeys([info_topic_of(image_topic), plain]))

@@ -34,6 +34,7 @@ class _Period:
     gaps_s: list[float] = field(default_factory=list)
     """Between stamps, where the middleware does not number its messages."""
     failures: int = 0
+    dropped: int = 0
 
 
 class Health:
@@ -63,7 +64,7 @@ class Health:
             if 0 < stamp_s - self._stamp_s < _MAX_GAP_S:
                 self._period.gaps_s.append(stamp_s - self._stamp_s)
         elif self._number is not None:
-            self._dropped += max(number - self._number - 1, 0)
+            self._period.dropped += max(number - self._number - 1, 0)
         self._arrived_s, self._stamp_s, self._number = time.monotonic(), stamp_s, number
 
     def failed(self, failure: str) -> None:
@@ -91,7 +92,8 @@ class Health:
         period, self._period = self._period, _Period()
         if period.gaps_s:
             shortest = max(min(period.gaps_s), 1e-3)
-            self._dropped += sum(max(int(gap / shortest + 0.25) - 1, 0) for gap in period.gaps_s)
+            period.dropped += sum(max(int(gap / shortest + 0.25) - 1, 0) for gap in period.gaps_s)
+        self._dropped += period.dropped
         age_s = now_s - self._stamp_s - (time.monotonic() - self._arrived_s)
         values = {
             "image topic": feed.images.offer.topic,
@@ -117,6 +119,9 @@ class Health:
             findings.append((WARN, self._blindness))
         elif self._arrived_s - self._changed_s > FROZEN_S:
             findings.append((WARN, "frozen camera: the images do not change"))
+        if period.dropped > len(period.latencies_s) + period.failures:
+            cause = "" if feed.images.offer.reliable else ", or best effort loses them on the way"
+            findings.append((WARN, f"dropping most frames: they come faster than they are tracked{cause}"))
         if feed.uncalibrated:
             findings.append((WARN, f"no calibration: {feed.uncalibrated}"))
         if not self._states:

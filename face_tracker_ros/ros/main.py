@@ -1,36 +1,26 @@
 """The executable `face_tracker_node`. The process is tuned before NumPy, OpenCV and ROS load."""
 
-import ctypes
 import gc
 import os
-import platform
 import signal
 import sys
 from contextlib import suppress
 
 from face_tracker_ros.errors import InputError
-
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+from face_tracker_ros.ros.transport import keep_freed_memory, large_segment
 
 
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # The matrices are tiny, and idle threads spin.
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
+    os.environ.update(large_segment())
     keep_freed_memory()
     try:
         with suppress(KeyboardInterrupt):
             _spin(sys.argv)
     except InputError as error:
         sys.exit(f"Error: {error}")
-
-
-def keep_freed_memory() -> None:
-    """glibc hands every freed image back to the kernel, and most of the cost of receiving is then page faults."""
-    if platform.libc_ver()[0] == "glibc":
-        libc = ctypes.CDLL(None)
-        libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
-        libc.mallopt(_M_TRIM_THRESHOLD, 128 << 20)
 
 
 def _spin(arguments: list[str]) -> None:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import rclpy
-from ament_index_python import get_package_prefix, get_package_share_path
+from ament_index_python import get_package_prefix
 from rclpy.context import Context
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.publisher import Publisher
@@ -19,6 +19,7 @@ from sensor_msgs.msg import CameraInfo
 from std_msgs.msg import Header
 
 from face_tracker_ros.camera import Camera
+from face_tracker_ros.ros.transport import shipped
 
 PACKAGE = "face_tracker_ros"
 FRAME = "camera_optical_frame"
@@ -31,12 +32,7 @@ def isolate() -> None:
     for name in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER", "CYCLONEDDS_URI"):
         os.environ.pop(name, None)
     os.environ["ROS_DOMAIN_ID"] = str(50 + os.getpid() % 50)
-    os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(shared("large_images.xml"))
-
-
-def shared(name: str) -> Path:
-    """An installed file of config/."""
-    return get_package_share_path(PACKAGE) / "config" / name
+    os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(shipped("large_images.xml"))
 
 
 def node_command(*ros_arguments: str) -> list[str]:
@@ -45,10 +41,8 @@ def node_command(*ros_arguments: str) -> list[str]:
 
 @contextmanager
 def running(command: Sequence[str], **options: Any) -> Iterator[subprocess.Popen]:
-    """A ROS process, which gets Ctrl-C at the end. Only a publisher of images needs the large memory segment."""
-    environment = dict(options.pop("env", os.environ))
-    environment.pop("FASTRTPS_DEFAULT_PROFILES_FILE", None)
-    with subprocess.Popen(command, env=environment, **options) as process:
+    """A ROS process, which gets Ctrl-C at the end."""
+    with subprocess.Popen(command, **options) as process:
         try:
             yield process
         finally:
@@ -83,7 +77,7 @@ class Peer:
         return result
 
     def connect(self, images: Publisher, message: Any, answered: Callable[[], Any], timeout_s: float = 60) -> bool:
-        """Repeat an image until it is answered. Discovery is over only when both ends say so, and only that shows it."""
+        """Repeat an image until it is answered. Nothing else shows that the other end has discovered this one."""
         deadline_s = time.monotonic() + timeout_s
         while time.monotonic() < deadline_s:
             images.publish(message)

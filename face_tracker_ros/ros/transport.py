@@ -1,0 +1,31 @@
+"""Two settings that make large images cheap to pass between processes. Both must come before `rclpy.init`."""
+
+import ctypes
+import os
+import platform
+from pathlib import Path
+
+from ament_index_python import get_package_share_path
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_PROFILES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
+
+
+def keep_freed_memory() -> None:
+    """glibc hands every freed image back to the kernel, and most of the cost of receiving is then page faults."""
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+        libc.mallopt(_M_TRIM_THRESHOLD, 128 << 20)
+
+
+def large_segment() -> dict[str, str]:
+    """The environment that lets a process publish whole images through shared memory. The user's profile wins."""
+    if any(map(os.environ.get, _PROFILES)) or Path("DEFAULT_FASTRTPS_PROFILES.xml").exists():
+        return {}
+    return {_PROFILES[0]: str(shipped("large_images.xml"))}
+
+
+def shipped(name: str) -> Path:
+    """An installed file of config/."""
+    return get_package_share_path("face_tracker_ros") / "config" / name
