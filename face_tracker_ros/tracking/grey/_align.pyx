@@ -133,7 +133,9 @@ cdef class Aligner:
         for m in range(1, self._basis.shape[0]):
             row, mode = &self._jacobian[RIGID + m - 1, axis, 0], &self._basis[m, 0, 0]
             for n in range(self._count):
-                row[n] = along[n] * mode[n] + along[size + n] * mode[size + n] + along[2 * size + n] * mode[2 * size + n]
+                row[n] = (
+                    along[n] * mode[n] + along[size + n] * mode[size + n] + along[2 * size + n] * mode[2 * size + n]
+                )
         return 0
 
     cdef int _sweep(

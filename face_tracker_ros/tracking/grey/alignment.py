@@ -11,7 +11,7 @@ from face_tracker_ros.tracking.view import View
 RIGID = 6
 OUTLIER_PX = 1.2
 
-_PRIOR = np.repeat((0, 1, 0.5), (RIGID, IDENTITY_MODES, EXPRESSION_MODES))
+_PRIOR = np.repeat((0, 1, 0.7), (RIGID, IDENTITY_MODES, EXPRESSION_MODES))
 _PIVOT_M = np.array([-0.015, 0.0, -0.04])
 """Amid the searched points, where a turn and a shift are nearly independent."""
 

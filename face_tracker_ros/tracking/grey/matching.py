@@ -34,8 +34,8 @@ class Matches(NamedTuple):
 
     @property
     def mean(self) -> float:
-        """The mean match, in which a patch counts as much as it is seen."""
-        return float(self.facing.dot(self.here) / (self.facing.sum() + 1e-9))
+        """The mean share of the image's variance that a patch explains. Each counts as much as it is seen."""
+        return float(self.facing.dot(np.maximum(self.here, 0) ** 2) / (self.facing.sum() + 1e-9))
 
 
 class Matcher:
@@ -67,7 +67,12 @@ class Matcher:
     ) -> Matches:
         """Redraw each point's patch as this rotation shows it, and search the neighbourhood of its pixel."""
         patches, tangents = self._patches, self._tangents.dot(rotation.T)
-        targets, here, best, facing = np.empty((SEARCHED, 2)), np.empty(SEARCHED), np.empty(SEARCHED), np.empty(SEARCHED)
+        targets, here, best, facing = (
+            np.empty((SEARCHED, 2)),
+            np.empty(SEARCHED),
+            np.empty(SEARCHED),
+            np.empty(SEARCHED),
+        )
         _match.draw(self._texture, self._texels, tangents, points, focal_px, FLAT_TEXTURE, patches, facing)
         _match.search(self._image, self._gain, patches, facing, pixels, radius_px, self._toll, targets, here, best)
         return Matches(targets, here, best, facing)

@@ -28,9 +28,9 @@ class Resolution(NamedTuple):
 
 
 RESOLUTIONS = (
-    Resolution(44, 4, 2, 4, 0.05, 6.0),
-    Resolution(76, 8, 3, 5, 0.02, 1.5),
-    Resolution(120, 6, 1, 6, 0.02, 1.0),
+    Resolution(44, 4, 2, 4, 0.05, 20.0),
+    Resolution(76, 8, 2, 5, 0.02, 1.5),
+    Resolution(120, 6, 2, 6, 0.02, 1.0),
 )
 TRACKED_RADIUS_PX = 3
 START_DISTANCES = (1.0, 1.18, 0.87)
@@ -41,14 +41,15 @@ A box that is a little too large or small would otherwise put the model's nose o
 BASE_WEIGHT = 0.4
 """Added to each improvement, so that a point that already sits on its best match holds the model there."""
 
-LEAST_FRESH_MATCH = 0.22
-LEAST_TRACKED_MATCH = 0.2
-PERFECT_MATCH = 0.5
-"""The mean texture never matches anybody much better than this, so it counts as a quality of 1."""
+LEAST_FRESH_MATCH = 0.16
+LEAST_TRACKED_MATCH = 0.14
+CHANCE_MATCH = 0.1
+PERFECT_MATCH = 0.38
+"""The quality runs from 0, for what a search finds in any background, to 1, for the best that the mean face reaches."""
 LEAST_WIDTH_PX = 24
 MOST_RESCALING = 1.4
 """By how much one search may grow or shrink the head."""
-TARGET_SIGMA_PX = 2.0
+TARGET_SIGMA_PX = 1.5
 """The scatter of a target of unit weight at a perfect match. It is wide, because neighbouring patches err together."""
 
 
@@ -93,12 +94,11 @@ class GreyPatches:
         return self._alignments[self._level].fit(head, targets.points, targets.weights)
 
     def judge(self, view: View, head: Head, targets: Targets, fresh: bool) -> Fit | None:
-        """The coarsest resolution has no say: its patches match something nearly anywhere."""
-        _, middle, fine = self._matches.values()
-        match = (middle.mean + fine.mean) / 2
+        coarse, middle, fine = self._matches.values()
+        match = (coarse.mean + middle.mean + fine.mean) / 3
         if not (match >= (LEAST_FRESH_MATCH if fresh else LEAST_TRACKED_MATCH) and self._scale_holds(view, head)):
             return None
-        quality = min((match / PERFECT_MATCH) ** 1.5, 1.0)
+        quality = min((match - CHANCE_MATCH) / (PERFECT_MATCH - CHANCE_MATCH), 1.0)
         seen = _unit(self._model.normals.dot(-2 * head.rotation[2]))
         confidence = np.full(POINTS, quality / 2)
         confidence[:SEARCHED] = _unit(quality / 2 + (middle.here + fine.here) / 3)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from face_tracker_ros.model.shape import IDENTITY_MODES
+from face_tracker_ros.model.shape import IDENTITY_MODES, POINTS
 from face_tracker_ros.synthetic.people import Swatch
 from face_tracker_ros.training.heads import NARROW_FACE, HeadMesh, Part
 from face_tracker_ros.training.shape import mesh_modes
@@ -47,7 +47,9 @@ class Bust(NamedTuple):
 
     @property
     def follows_head(self) -> np.ndarray:
-        return np.where(self.swatch == Swatch.SHIRT, 0, np.interp(_level(self.mean), (COLLAR_M, -0.1), (0, 1)))
+        """The neck twists between the collar and the lowest landmark."""
+        level = _level(self.mean)
+        return np.where(self.swatch == Swatch.SHIRT, 0, np.interp(level, (COLLAR_M, level[:POINTS].min()), (0, 1)))
 
     def joined(self, other: "Bust") -> "Bust":
         other = other._replace(triangles=other.triangles + len(self.mean))

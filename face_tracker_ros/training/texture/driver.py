@@ -20,7 +20,7 @@ JPEG_QUALITY = 88
 SIDE_VIEWS = ("neutral_left_3quarter", "neutral_right_3quarter")
 HAIRLINE_M = (-0.16, -0.13, -0.112, -0.075, -0.05, -0.02), (-0.08, -0.05, 0.015, 0.012, 0.05, 0.066)
 """Its height, from the back of the head to the front."""
-HAIR_M = 0.018
+HAIR_M = 0.011
 
 
 def driver_part(data: Path, fits: Mapping[str, PhotoFit], mesh: HeadMesh, bust: Bust) -> dict[str, np.ndarray]:
@@ -91,7 +91,7 @@ def _with_hair(texture: np.ndarray, scalp: np.ndarray) -> np.ndarray:
 def _with_hair_volume(points: np.ndarray) -> np.ndarray:
     """The scalp pushed outwards, but for where the landmarks are."""
     clearance = np.linalg.norm(points[:, None] - points[:POINTS], axis=2).min(1)
-    share = (_above_hairline(points) / 0.03).clip(0, 1) * (1 - np.exp(-clearance / 0.05))
+    share = (_above_hairline(points) / 0.03).clip(0, 1) * (1 - np.exp(-clearance / 0.02))
     outward = points - GLOBE_CENTRE_M
     return points + outward * (HAIR_M * share / np.linalg.norm(outward, axis=1))[:, None]
 

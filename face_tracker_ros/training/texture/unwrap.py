@@ -38,7 +38,9 @@ class Unwrapper:
         a, b, c = posed[self._surface.triangles.T].astype(np.float32)
         normals = self._smoothing @ np.cross(b - a, c - a)
         facing = (-normals[:, 2] / (np.linalg.norm(normals, axis=1) + 1e-20)).clip(0)
-        x, y, seen = cv2.split(self.spread(np.column_stack([pixels, facing * uncovered(pixels, posed[:, 2], drawn, 0.02)])))
+        x, y, seen = cv2.split(
+            self.spread(np.column_stack([pixels, facing * uncovered(pixels, posed[:, 2], drawn, 0.02)]))
+        )
         return cv2.remap(photo, x, y, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE).astype(np.float32), seen
 
 
