@@ -1,5 +1,7 @@
 """The 3D patch search and the template tracker, each giving a `Sighting`."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from face_tracker_ros.config import Config
@@ -7,14 +9,23 @@ from face_tracker_ros.tracking.frame import Frame
 from face_tracker_ros.tracking.head import Head
 from face_tracker_ros.tracking.methods import Person
 from face_tracker_ros.tracking.mounting import quarter_turns, turned
-from face_tracker_ros.tracking.patch_search import fit_head
+from face_tracker_ros.tracking.patch_search import Patches, fit_head
 from face_tracker_ros.tracking.placement import Spot, locate, moved
 from face_tracker_ros.tracking.proposers import box_of
 from face_tracker_ros.tracking.track import Sighting, Track
 
 
-def fit_3d(person: Person, frame: Frame, start: Head, fresh: bool) -> Sighting | None:
-    fit = person.patches and fit_head(person.patches, frame.image, frame.camera, start, fresh)
+def start_3d(patches: Patches, frame: Frame, head: Head, distances: Iterable[float]) -> Sighting | None:
+    """The best fresh fit from these multiples of the head's distance."""
+    starts = (head._replace(translation=head.translation * distance) for distance in distances)
+    fits = (fit_head(patches, frame.image, frame.camera, start, fresh=True) for start in starts)
+    fit = max(filter(None, fits), key=lambda fit: fit.quality, default=None)
+    return Sighting.of(fit.head, fit) if fit else None
+
+
+def follow_3d(track: Track, frame: Frame) -> Sighting | None:
+    patches = track.person.patches
+    fit = patches and fit_head(patches, frame.image, frame.camera, track.predicted(frame), fresh=False)
     return Sighting.of(fit.head, fit) if fit else None
 
 

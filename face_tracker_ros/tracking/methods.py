@@ -29,6 +29,8 @@ class Methods(NamedTuple):
     cascade: CascadeProposer
     network: NetworkProposer | None
     anybody: Person
+    start_distances: tuple[float, ...] = (1.0,)
+    """A fresh 3D fit starts at each of these multiples of the proposed distance."""
 
 
 def same_methods(a: Config, b: Config) -> bool:
@@ -44,7 +46,7 @@ def load_methods(config: Config) -> Methods:
 
         return Methods(cascade, NetworkProposer(ProposalNetwork(folder)), Person(LearnedPatches(folder), templates))
     if config.patches == "grey":
-        from face_tracker_ros.tracking.grey import GreyPatches
+        from face_tracker_ros.tracking.grey import START_DISTANCES, GreyPatches
 
-        return Methods(cascade, None, Person(GreyPatches(folder), templates))
+        return Methods(cascade, None, Person(GreyPatches(folder), templates), START_DISTANCES)
     return Methods(cascade, None, Person(None, templates))

@@ -3,6 +3,7 @@
 import cmath
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
+import cv2
 import numpy as np
 
 from face_tracker_ros.tracking.mounting import turned
@@ -74,13 +75,20 @@ class CascadeProposer:
         ]
 
     def _detect(self, image: np.ndarray, area: Area, turns: int, window_px: int, step: float, hits: int) -> list[Spot]:
-        part = np.rot90(area.of(image), turns)
-        side = area.face_px * BOX_WIDTHS
-        if min(part.shape[:2]) < side:
+        part, side = area.of(image), area.face_px * BOX_WIDTHS
+        if min(part.shape[:2]) < area.face_px:
             return []
+        # The cascade cannot see a box that sticks out of the image, so the image's own edges are continued.
+        margin = round(0.3 * side) if self._thorough else 0
+        top, left = margin * (area.top == 0), margin * (area.left == 0)
+        bottom, right = margin * (area.bottom == image.shape[0]), margin * (area.right == image.shape[1])
+        if top or bottom or left or right:
+            part = cv2.copyMakeBorder(part, top, bottom, left, right, cv2.BORDER_REPLICATE)
+        part = np.rot90(part, turns)
         x, y, width, height = self._detector.detect(part, side, 2.2 * side, window_px, step, hits).T
         centres = turned(x + width / 2 - 0.5 + 1j * (y + height * (0.5 + BOX_DROP) - 0.5), -turns, part.shape)
-        return list(map(Spot, centres + complex(area.left, area.top), (width + height) / 2 / BOX_WIDTHS * 1j**turns))
+        centres += complex(area.left - left, area.top - top)
+        return list(map(Spot, centres, (width + height) / 2 / BOX_WIDTHS * 1j**turns))
 
 
 class NetworkProposer:

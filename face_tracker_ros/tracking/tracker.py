@@ -5,7 +5,7 @@ import numpy as np
 from face_tracker_ros.camera import Camera
 from face_tracker_ros.config import Config
 from face_tracker_ros.tracking.face import Face, State
-from face_tracker_ros.tracking.fitting import fit_3d, follow_2d, start_2d
+from face_tracker_ros.tracking.fitting import follow_2d, follow_3d, start_2d, start_3d
 from face_tracker_ros.tracking.frame import Frame, Frames
 from face_tracker_ros.tracking.methods import load_methods, same_methods
 from face_tracker_ros.tracking.people import People
@@ -43,7 +43,7 @@ class FaceTracker:
         """Refine each face from the last frame."""
         for track in self._people.tracks:
             if track.state is State.TRACKING:
-                self._people.follow(track, fit_3d(track.person, frame, track.predicted(frame), fresh=False), frame)
+                self._people.follow(track, follow_3d(track, frame), frame)
             elif track.state is State.FALLBACK and self._config.patches == "none":
                 self._people.follow(track, follow_2d(track, frame), frame)
         self._people.separate(frame)
@@ -53,7 +53,7 @@ class FaceTracker:
         for head, owner in self._search.proposals(frame, self._people):
             person = owner.person if owner else self._methods.anybody.another()
             if person.patches:
-                sighting = fit_3d(person, frame, head, fresh=True)
+                sighting = start_3d(person.patches, frame, head, self._methods.start_distances)
             else:
                 sighting = start_2d(person, frame, head, self._config)
             if sighting:
