@@ -1,6 +1,6 @@
 """The 3D patch search (Caunce et al., section 4.1), for grey and learned patches alike."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -41,8 +41,11 @@ class Fit(NamedTuple):
 class Patches(Protocol):
     """One kind of patch, following one person. Heads are in the view's frame."""
 
-    def levels(self, fresh: bool) -> Sequence[Level]:
-        """Coarse to fine. A fresh start, unlike the last frame's fit, may be far off."""
+    def levels(self, fresh: bool) -> Iterable[Level]:
+        """Coarse to fine. A fresh start, unlike the last frame's fit, may be far off.
+
+        Each is asked for once the one before is done, so a generator may decide as it goes.
+        """
 
     def look(self, crop: np.ndarray, view: View, head: Head) -> Head | None:
         """Take in a level's crop. Returns the head to search from, or None if it holds no face."""

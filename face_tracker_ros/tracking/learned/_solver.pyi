@@ -3,6 +3,8 @@ import numpy as np
 class Solver:
     normal: np.ndarray
     """The last step's normal equations: the upper triangle, and the right-hand side as one more column."""
+    points: np.ndarray
+    """The fitted points, in the camera's frame."""
     pixels: np.ndarray
     """Where the fitted points project."""
     misfit: np.ndarray
@@ -26,3 +28,6 @@ class Solver:
         steps: int,
     ) -> bool: ...
     def pose_covariance(self) -> np.ndarray: ...
+    def project(
+        self, rotation: np.ndarray, translation: np.ndarray, shape: np.ndarray, focal: float, centre: float
+    ) -> None: ...

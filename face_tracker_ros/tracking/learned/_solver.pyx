@@ -10,16 +10,17 @@ from libc.string cimport memset
 cdef class Solver:
     """Fits `rotation @ (mean + shape @ modes) + translation` to targets in a pinhole image.
 
-    The unknowns stand in this order: shape, translation, a small rotation about the camera's axes.
+    Targets are for the first points, and may be fewer than all. The unknowns stand in this order:
+    shape, translation, a small rotation about the camera's axes.
     """
 
     cdef int count, modes, unknowns, width
     cdef float[:, ::1] mean, rows, sums
     cdef float[:, :, ::1] basis, by_mode
     cdef float[:, ::1] shaped
-    cdef double[:, ::1] system, factor, projected
+    cdef double[:, ::1] system, factor, placed, projected, whitened
     cdef double[::1] change, misses
-    cdef readonly object normal, pixels, misfit
+    cdef readonly object normal, points, pixels, misfit
 
     def __init__(self, mean, modes):
         self.modes, self.count = modes.shape[:2]
@@ -36,7 +37,9 @@ cdef class Solver:
         self.system = self.normal = np.zeros((self.unknowns, self.unknowns + 1))
         self.factor = np.zeros((self.unknowns, self.unknowns + 1))
         self.change = np.zeros(self.unknowns)
+        self.placed = self.points = np.zeros((self.count, 3))
         self.projected = self.pixels = np.zeros((self.count, 2))
+        self.whitened = np.zeros((self.count, 2))
         self.misses = self.misfit = np.zeros(self.count)
 
     def fit(self, double[:, ::1] rotation, double[::1] translation, double[::1] shape, double focal, double centre,
@@ -50,16 +53,14 @@ cdef class Solver:
         """
         cdef int step, i, k, n = self.unknowns
         cdef double turned[3]
-        if not (rotation.shape[0] == rotation.shape[1] == translation.shape[0] == weights.shape[1] == 3
-                and targets.shape[0] == weights.shape[0] == self.count and targets.shape[1] == 2
-                and shape.shape[0] == prior_mean.shape[0] == self.modes
-                and prior_precision.shape[0] == prior_precision.shape[1] == self.modes):
+        if not (targets.shape[0] == weights.shape[0] <= self.count and targets.shape[1] == 2 and weights.shape[1] == 3
+                and prior_mean.shape[0] == prior_precision.shape[0] == prior_precision.shape[1] == self.modes):
             raise ValueError("an array has the wrong shape")
         turned[:] = [0, 0, 0]
         for step in range(steps):
-            self.apply_shape(shape)
-            self.accumulate(self.linearise(rotation, translation, focal, centre, targets, weights, trust,
-                                           outlier if step else 1e9, True))
+            self.project(rotation, translation, shape, focal, centre)
+            self.compare(targets, weights)
+            self.accumulate(self.linearise(rotation, translation, focal, weights, trust, outlier if step else 1e9))
             for i in range(self.modes):
                 for k in range(self.modes):
                     self.system[i, n] += prior_precision[i, k] * (prior_mean[k] - shape[k])
@@ -76,8 +77,8 @@ cdef class Solver:
                 translation[i] += self.change[n - 6 + i]
                 turned[i] += self.change[n - 3 + i]
             turn(&rotation[0, 0], &self.change[n - 3])
-        self.apply_shape(shape)
-        self.linearise(rotation, translation, focal, centre, targets, weights, trust, outlier, False)
+        self.project(rotation, translation, shape, focal, centre)
+        self.compare(targets, weights)
         return translation[2] > 0
 
     def pose_covariance(self):
@@ -99,41 +100,55 @@ cdef class Solver:
                     covariance[i, j] += inverse[i][k] * inverse[j][k]
         return result
 
-    cdef void apply_shape(self, double[::1] shape):
-        cdef float *points = &self.shaped[0, 0]
+    cpdef project(self, double[:, ::1] rotation, double[::1] translation, double[::1] shape, double focal,
+                  double centre):
+        """Set `points` and `pixels`."""
+        cdef float *shaped = &self.shaped[0, 0]
         cdef const float *mode
         cdef float amount
-        cdef int i, k, size = 3 * self.count
+        cdef double scale
+        cdef int i, j, k, size = 3 * self.count
+        if not (rotation.shape[0] == rotation.shape[1] == translation.shape[0] == 3 and shape.shape[0] == self.modes):
+            raise ValueError("an array has the wrong shape")
         self.shaped[...] = self.mean
         for k in range(self.modes):
             amount, mode = shape[k], &self.by_mode[k, 0, 0]
-            for i in range(size):
-                points[i] += amount * mode[i]
+            if amount:
+                for i in range(size):
+                    shaped[i] += amount * mode[i]
+        for i in range(self.count):
+            for j in range(3):
+                self.placed[i, j] = (rotation[j, 0] * shaped[3 * i] + rotation[j, 1] * shaped[3 * i + 1]
+                                     + rotation[j, 2] * shaped[3 * i + 2] + translation[j])
+            scale = focal / max(self.placed[i, 2], 1e-3)
+            for j in range(2):
+                self.projected[i, j] = scale * self.placed[i, j] + centre
 
-    cdef int linearise(self, double[:, ::1] rotation, double[::1] translation, double focal, double centre,
-                       const float[:, ::1] targets, const float[:, ::1] weights, double trust, double outlier,
-                       bint derivatives):
-        """Project every point, and write two whitened rows of the Jacobian for each that has a target."""
+    cdef void compare(self, const float[:, ::1] targets, const float[:, ::1] weights):
+        cdef int i
+        cdef double dx, dy
+        for i in range(targets.shape[0]):
+            dx, dy = targets[i, 0] - self.projected[i, 0], targets[i, 1] - self.projected[i, 1]
+            self.whitened[i, 0], self.whitened[i, 1] = weights[i, 0] * dx + weights[i, 1] * dy, weights[i, 2] * dy
+            self.misses[i] = self.whitened[i, 0] * self.whitened[i, 0] + self.whitened[i, 1] * self.whitened[i, 1]
+
+    cdef int linearise(self, double[:, ::1] rotation, double[::1] translation, double focal,
+                       const float[:, ::1] weights, double trust, double outlier):
+        """Write two whitened rows of the Jacobian for each point that has a target."""
         cdef int i, j, k, side, used = 0, m = self.modes
         cdef double arm[3]
         cdef double slope[2][3]
-        cdef double miss[2]
-        cdef double x, y, z, dx, dy, gain
+        cdef double x, y, z, gain
         cdef float along_x, along_y, along_z
         cdef float *row
         cdef const float *basis
-        for i in range(self.count):
-            for j in range(3):
-                arm[j] = (rotation[j, 0] * self.shaped[i, 0] + rotation[j, 1] * self.shaped[i, 1]
-                          + rotation[j, 2] * self.shaped[i, 2])
-            z = max(arm[2] + translation[2], 1e-3)
-            x, y = (arm[0] + translation[0]) / z, (arm[1] + translation[1]) / z
-            self.projected[i, 0], self.projected[i, 1] = focal * x + centre, focal * y + centre
-            dx, dy = targets[i, 0] - self.projected[i, 0], targets[i, 1] - self.projected[i, 1]
-            miss[0], miss[1] = weights[i, 0] * dx + weights[i, 1] * dy, weights[i, 2] * dy
-            self.misses[i] = miss[0] * miss[0] + miss[1] * miss[1]
-            if not (derivatives and weights[i, 0] > 0):
+        for i in range(weights.shape[0]):
+            if not weights[i, 0] > 0:
                 continue
+            for j in range(3):
+                arm[j] = self.placed[i, j] - translation[j]
+            z = max(self.placed[i, 2], 1e-3)
+            x, y = self.placed[i, 0] / z, self.placed[i, 1] / z
             gain = sqrt(trust / (1 + self.misses[i] / (outlier * outlier)))
             slope[0][0], slope[0][1], slope[1][0], slope[1][1] = weights[i, 0], weights[i, 1], 0, weights[i, 2]
             for side in range(2):
@@ -149,7 +164,7 @@ cdef class Solver:
                     row[m + j] = slope[side][j]
                     row[m + 3 + j] = (arm[(j + 1) % 3] * slope[side][(j + 2) % 3]
                                       - arm[(j + 2) % 3] * slope[side][(j + 1) % 3])
-                row[m + 6] = gain * miss[side]
+                row[m + 6] = gain * self.whitened[i, side]
                 used += 1
         return used
 

@@ -1,0 +1,159 @@
+# cython: boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
+"""Matches each point's view-based patch in the network's channels."""
+
+import numpy as np
+
+from libc.math cimport sqrt
+
+cdef extern from "math.h":
+    float expf(float) nogil
+
+cdef enum:
+    STRIDE = 4
+    CELLS = 24
+    CHANNELS = 32
+    WINDOW = 5
+    VIEWS = 4
+    READINGS = 6
+
+cdef float MIDDLE = (STRIDE - 1) / 2.0
+cdef float REACH = WINDOW / 2.0
+cdef float BACK_FACING = -0.45
+cdef float MAX_LOG_WEIGHT = 2.5
+# The weights are trained for Laplace errors, whose variance is three times a Gaussian's of the same weight.
+cdef float LAPLACE_TO_GAUSS = 3 ** -0.5
+
+
+
+cdef class Matcher:
+    """Its arrays hold the last search's results. A point that faces away is not searched, and has no weight."""
+
+    cdef int count
+    cdef const float[:, :, ::1] patches, readers
+    cdef const double[:, ::1] normals
+    cdef float[:, ::1] found, whitening
+    cdef float[::1] shown
+    cdef readonly object targets, weights, visibility
+
+    def __init__(self, patches, readers, normals):
+        self.count = len(patches)
+        if (patches.shape[1:] != (VIEWS, CHANNELS) or readers.shape != (self.count, READINGS, CHANNELS + 1)
+                or normals.shape[1] != 3 or len(normals) < self.count):
+            raise ValueError("the patches, their readers and the normals do not match")
+        self.patches, self.readers, self.normals = patches, readers, normals
+        self.found = self.targets = np.zeros((self.count, 2), np.float32)
+        self.whitening = self.weights = np.zeros((self.count, 3), np.float32)
+        self.shown = self.visibility = np.zeros(self.count, np.float32)
+
+    def search(self, const float[:, :, ::1] channels, const double[:, ::1] expected, const double[:, ::1] rotation):
+        cdef float patch[CHANNELS]
+        cdef float matched[CHANNELS]
+        cdef float readings[READINGS]
+        cdef float x, y, z
+        cdef const float *views
+        cdef int i, k
+        if not (channels.shape[0] == channels.shape[1] == CELLS and channels.shape[2] == CHANNELS
+                and expected.shape[0] >= self.count and expected.shape[1] == 2
+                and rotation.shape[0] == rotation.shape[1] == 3):
+            raise ValueError("an array has the wrong shape")
+        x, y, z = -rotation[2, 0], -rotation[2, 1], -rotation[2, 2]
+        for i in range(self.count):
+            self.found[i, 0], self.found[i, 1] = expected[i, 0], expected[i, 1]
+            self.whitening[i, 0] = self.whitening[i, 1] = self.whitening[i, 2] = self.shown[i] = 0
+            if not self.facing(i, rotation) > BACK_FACING:
+                continue
+            views = &self.patches[i, 0, 0]
+            for k in range(CHANNELS):
+                patch[k] = views[k] + x * views[CHANNELS + k] + y * views[2 * CHANNELS + k] + z * views[3 * CHANNELS + k]
+            respond(&channels[0, 0, 0], patch, &self.found[i, 0], matched)
+            for k in range(READINGS):
+                readings[k] = dot(&self.readers[i, k, 0], matched) + self.readers[i, k, CHANNELS]
+            self.found[i, 0] += readings[0]
+            self.found[i, 1] += readings[1]
+            self.whitening[i, 0] = LAPLACE_TO_GAUSS * expf(min(readings[2], MAX_LOG_WEIGHT))
+            self.whitening[i, 1] = LAPLACE_TO_GAUSS * readings[3]
+            self.whitening[i, 2] = LAPLACE_TO_GAUSS * expf(min(readings[4], MAX_LOG_WEIGHT))
+            self.shown[i] = 1 / (1 + expf(-readings[5]))
+
+    def settle(self, const double[:, ::1] fitted, const double[::1] misfit, const double[:, ::1] rotation,
+               const double[:, ::1] camera_from_view, double focal, double centre, double doubt_px):
+        """The points in the camera's frame, their confidences, and the mean misfit of those in sight.
+
+        A point in sight moves across to its target, which is finer than any shape of the model. Its confidence
+        is halved by an uncertainty of `doubt_px`. Points that are never searched get at most a quarter.
+        """
+        cdef int i, j, total = fitted.shape[0]
+        cdef double point[3]
+        cdef double pull, sharpness, misses = 0, in_sight = 1e-6
+        if not (self.count <= total == self.normals.shape[0] <= misfit.shape[0] and fitted.shape[1] == 3
+                and rotation.shape[0] == rotation.shape[1] == camera_from_view.shape[0] == camera_from_view.shape[1] == 3):
+            raise ValueError("an array has the wrong shape")
+        points, confidences = np.empty((total, 3)), np.empty(total)
+        cdef double[:, ::1] placed = points
+        cdef double[::1] confidence = confidences
+        for i in range(total):
+            point[:] = [fitted[i, 0], fitted[i, 1], fitted[i, 2]]
+            if i < self.count:
+                pull = self.shown[i] / (1 + misfit[i] * misfit[i] / 256)
+                for j in range(2):
+                    point[j] += pull * ((self.found[i, j] - centre) * point[2] / focal - point[j])
+                sharpness = self.whitening[i, 0] * self.whitening[i, 2] * doubt_px * doubt_px
+                confidence[i] = pull * sharpness / (1 + sharpness)
+                misses += self.shown[i] * sqrt(misfit[i])
+                in_sight += self.shown[i]
+            else:
+                confidence[i] = 0.25 * max(self.facing(i, rotation), 0)
+            for j in range(3):
+                placed[i, j] = (camera_from_view[j, 0] * point[0] + camera_from_view[j, 1] * point[1]
+                                + camera_from_view[j, 2] * point[2])
+        return points, confidences, misses / in_sight
+
+    cdef inline double facing(self, int i, const double[:, ::1] rotation):
+        return -(rotation[2, 0] * self.normals[i, 0] + rotation[2, 1] * self.normals[i, 1]
+                 + rotation[2, 2] * self.normals[i, 2])
+
+
+cdef void respond(const float *channels, const float *patch, float *point, float *matched):
+    """Move `point` to the centre of the patch's response around it, and give the channels there."""
+    cdef float taper[2][WINDOW]
+    cdef float response[WINDOW][WINDOW]
+    cdef int first[2]
+    cdef const float *cell
+    cdef float expected, away, share, best = -1e30, total = 0, x = 0, y = 0
+    cdef int axis, row, column, k
+    for axis in range(2):
+        expected = (point[axis] - MIDDLE) / STRIDE
+        expected = min(expected, CELLS - 1) if expected > 0 else 0
+        first[axis] = min(max(<int>(expected + 0.5) - WINDOW // 2, 0), CELLS - WINDOW)
+        for k in range(WINDOW):
+            away = (first[axis] + k - expected) / REACH
+            taper[axis][k] = max(1 - away * away, 1e-3)
+    channels += (first[1] * CELLS + first[0]) * CHANNELS
+    for row in range(WINDOW):
+        for column in range(WINDOW):
+            response[row][column] = dot(channels + (row * CELLS + column) * CHANNELS, patch)
+            best = max(best, response[row][column])
+    for k in range(CHANNELS):
+        matched[k] = 0
+    for row in range(WINDOW):
+        for column in range(WINDOW):
+            if response[row][column] > best - 10:
+                share = expf(response[row][column] - best) * taper[0][column] * taper[1][row]
+                total, x, y = total + share, x + share * column, y + share * row
+                cell = channels + (row * CELLS + column) * CHANNELS
+                for k in range(CHANNELS):
+                    matched[k] += share * cell[k]
+    total = 1 / total
+    for k in range(CHANNELS):
+        matched[k] *= total
+    point[0], point[1] = (first[0] + x * total) * STRIDE + MIDDLE, (first[1] + y * total) * STRIDE + MIDDLE
+
+
+cdef inline float dot(const float *a, const float *b):
+    """In four lanes, so that compilers may vectorise it without reordering the sum."""
+    cdef float lanes[4]
+    cdef int k
+    for k in range(4):
+        lanes[k] = (((a[k] * b[k] + a[k + 4] * b[k + 4]) + (a[k + 8] * b[k + 8] + a[k + 12] * b[k + 12]))
+                    + ((a[k + 16] * b[k + 16] + a[k + 20] * b[k + 20]) + (a[k + 24] * b[k + 24] + a[k + 28] * b[k + 28])))
+    return (lanes[0] + lanes[2]) + (lanes[1] + lanes[3])
