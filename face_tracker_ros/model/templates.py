@@ -6,11 +6,12 @@ Points are complex numbers x + iy, so that a similarity is one multiplication an
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from face_tracker_ros.errors import InputError
-from face_tracker_ros.model.archive import load_part
+from face_tracker_ros.model.archive import Layout, load_part
 from face_tracker_ros.model.shape import POINTS
 
 PART = "templates"
@@ -30,10 +31,11 @@ BOX_PX = 68.0
 """The width of a Viola-Jones box at about that scale."""
 PATCH_PX = 19
 
-_FREQUENCIES = np.array([(down, across) for down in range(11) for across in range(11 - down)][1:])
-_WAVES = np.cos(np.pi / PATCH_PX * _FREQUENCIES[..., None] * (np.arange(PATCH_PX) + 0.5))
-_WAVES /= np.linalg.norm(_WAVES, axis=-1, keepdims=True)
-COSINES = (_WAVES[:, 0, :, None] * _WAVES[:, 1, None, :]).reshape(-1, PATCH_PX**2).astype(np.float32)
+_BANDS = 11
+_FREQUENCIES = np.array([(down, across) for down in range(_BANDS) for across in range(_BANDS - down)][1:])
+_WAVES = np.cos(np.pi / PATCH_PX * np.outer(np.arange(_BANDS), np.arange(PATCH_PX) + 0.5)).astype(np.float32)
+_WAVES /= np.linalg.norm(_WAVES, axis=1, keepdims=True)
+COSINES = np.array([np.outer(*_WAVES[pair]).ravel() for pair in _FREQUENCIES])
 """Templates are stored in these orthonormal low frequencies. The constant is left out, so each has zero mean."""
 
 
@@ -47,6 +49,17 @@ def as_pairs(points: np.ndarray) -> np.ndarray:
 
 def encode(patches: np.ndarray) -> np.ndarray:
     return patches.reshape(*patches.shape[:-2], -1) @ COSINES.T
+
+
+def encode_everywhere(windows: np.ndarray) -> np.ndarray:
+    """The code at each row and column of each window. The cosines are separable, which makes this cheap."""
+    side = windows.shape[-1]
+    reach = side - PATCH_PX + 1
+    sliding = np.zeros((len(_WAVES), reach, side), np.float32)
+    for first in range(reach):
+        sliding[:, first, first : first + PATCH_PX] = _WAVES
+    down, across = _FREQUENCIES.T
+    return np.moveaxis((sliding @ windows[:, None])[:, down] @ sliding[across].transpose(0, 2, 1), 1, -1)
 
 
 def decode(codes: np.ndarray) -> np.ndarray:
@@ -138,35 +151,55 @@ class TemplateBank:
         return cls.of(shape, as_complex(arrays["features"]), np.ascontiguousarray(arrays["codes"].T))
 
 
-@dataclass(frozen=True)
-class PictorialModel:
-    """A linear detector for each feature, and a tree of springs between the features."""
+class Detectors(NamedTuple):
+    """For each feature, a classifier of unit codes with one layer of rectified units."""
+
+    filters: np.ndarray
+    thresholds: np.ndarray
+    votes: np.ndarray
+
+    def units(self, codes: np.ndarray) -> np.ndarray:
+        """For codes shaped (..., COUNT, samples, frequencies)."""
+        return np.maximum(codes @ self.filters - self.thresholds, 0)
+
+    def odds(self, codes: np.ndarray) -> np.ndarray:
+        """The log odds that each sample is centred on its feature, less a constant."""
+        return (self.units(codes) @ self.votes)[..., 0]
+
+
+class Structure(NamedTuple):
+    """A tree of springs between the features."""
 
     places: np.ndarray
     """The average points in a box `BOX_PX` wide, from its centre."""
-    detectors: np.ndarray
-    """Codes whose correlation with a patch gives the log odds of the feature, less a constant."""
     edges: np.ndarray
     """Rows of child and parent, from the leaves up. The last is the root, whose spring ends at its place."""
     stiffness: np.ndarray
     """Each edge's cost of a squared pixel in x and in y."""
 
 
-def load_pictorial_models(folder: Path) -> list[PictorialModel]:
+class PictorialModel(NamedTuple):
+    detectors: Detectors
+    structures: list[Structure]
     """One for all faces, then those for turned faces."""
-    columns = {"places": 2, "detectors": len(COSINES), "edges": 2, "stiffness": 2}
-    arrays = load_part(folder, PART, {name: ("views", COUNT, size) for name, size in columns.items()})
-    models = [
-        PictorialModel(as_complex(places), detectors.astype(np.float32), edges.astype(np.intp), stiffness)
-        for places, detectors, edges, stiffness in zip(*arrays.values(), strict=True)
-    ]
-    _require(all(_is_tree(*model.edges.T.tolist()) for model in models), folder, "'edges' is no tree")
-    return models
 
+    @classmethod
+    def load(cls, folder: Path) -> "PictorialModel":
+        layout: Layout = {
+            "filters": (COUNT, len(COSINES), "units"),
+            "thresholds": (COUNT, 1, "units"),
+            "votes": (COUNT, "units", 1),
+            **dict.fromkeys(Structure._fields, ("structures", COUNT, 2)),
+        }
+        *detectors, places, edges, stiffness = load_part(folder, PART, layout).values()
+        structures = list(map(Structure, as_complex(places), edges.astype(np.intp), stiffness))
+        _require(all(_is_tree(*structure.edges.T.tolist()) for structure in structures), folder, "'edges' is no tree")
+        return cls(Detectors(*(array.astype(np.float32) for array in detectors)), structures)
 
-def pictorial_arrays(models: list[PictorialModel]) -> dict[str, np.ndarray]:
-    arrays = {name: np.array([getattr(model, name) for model in models]) for name in vars(models[0])}
-    return arrays | {"places": as_pairs(arrays["places"])}
+    def arrays(self) -> dict[str, np.ndarray]:
+        places, edges, stiffness = map(np.array, zip(*self.structures, strict=True))
+        detectors = {name: array.astype(np.float16) for name, array in self.detectors._asdict().items()}
+        return detectors | {"places": as_pairs(places), "edges": edges, "stiffness": stiffness}
 
 
 def _is_tree(children: list[int], parents: list[int]) -> bool:

@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from face_tracker_ros.model.templates import BOX_PX, COUNT, PATCH_PX, PUPILS, PictorialModel, decode
-from face_tracker_ros.tracking.templates._responses import correlate, spread
+from face_tracker_ros.model.templates import BOX_PX, COUNT, PATCH_PX, PUPILS, PictorialModel, Structure, encode_everywhere, unit
+from face_tracker_ros.tracking.templates._responses import spread
 from face_tracker_ros.tracking.templates.frame import Frame
-from face_tracker_ros.tracking.templates.search import NOISE
 from face_tracker_ros.tracking.viola_jones import ViolaJones
 
 _REACH_PX = 24
@@ -18,7 +17,7 @@ _EYE_ZOOM = 1.5
 _EYE_SIDES_PX = 20, 42
 
 
-def find_eyes(image: np.ndarray, box: Frame, cascade: ViolaJones) -> np.ndarray:
+def _find_eyes(image: np.ndarray, box: Frame, cascade: ViolaJones) -> np.ndarray:
     """The centres of the stock cascade's hits in the top of the box, in its frame."""
     radius = round(_EYE_ZOOM * BOX_PX / 2)
     top = Frame(box.factor / _EYE_ZOOM, box.origin).crop(image, radius)[: radius * 4 // 3]
@@ -26,17 +25,22 @@ def find_eyes(image: np.ndarray, box: Frame, cascade: ViolaJones) -> np.ndarray:
     return np.array([Frame.of_box(hit).origin - complex(radius, radius) for hit in hits]) / _EYE_ZOOM
 
 
-def match_structure(image: np.ndarray, box: Frame, model: PictorialModel, eyes: np.ndarray) -> np.ndarray:
-    """The features in the image, at the exact optimum of the detectors' log odds less the springs' costs."""
-    odds = correlate(box.windows(image, model.places, PATCH_PX + _REACH_PX - 1), decode(model.detectors), NOISE)
-    misses = np.abs((model.places[PUPILS, None] + _SHIFTS)[..., None] - eyes).min(-1, initial=np.inf)
-    odds[PUPILS] += _EYE_ODDS * np.exp(misses**2 / (-2 * _EYE_VARIANCE)).reshape(-1, _REACH_PX, _REACH_PX)
-    return box.to_image(model.places + best_shifts(odds, model))
+def match_structures(image: np.ndarray, box: Frame, model: PictorialModel, cascade: ViolaJones) -> list[np.ndarray]:
+    """For each structure, the features in the image that maximise the detectors' log odds less the springs' costs."""
+    eyes, found = _find_eyes(image, box, cascade), []
+    for structure in model.structures:
+        codes = unit(encode_everywhere(box.windows(image, structure.places, PATCH_PX + _REACH_PX - 1)))
+        # Row by row, each product is too small for BLAS to wake its threads.
+        odds = np.ascontiguousarray(model.detectors.odds(codes.swapaxes(0, 1)).swapaxes(0, 1))
+        misses = np.abs((structure.places[PUPILS, None] + _SHIFTS)[..., None] - eyes).min(-1, initial=np.inf)
+        odds[PUPILS] += _EYE_ODDS * np.exp(misses**2 / (-2 * _EYE_VARIANCE)).reshape(-1, _REACH_PX, _REACH_PX)
+        found.append(box.to_image(structure.places + best_shifts(odds, structure)))
+    return found
 
 
-def best_shifts(odds: np.ndarray, model: PictorialModel) -> np.ndarray:
+def best_shifts(odds: np.ndarray, structure: Structure) -> np.ndarray:
     """Dynamic programming over the tree. Each surface is centred on its feature's place, where springs rest."""
-    springs = list(zip(model.edges.tolist(), model.stiffness.tolist(), strict=True))
+    springs = list(zip(structure.edges.tolist(), structure.stiffness.tolist(), strict=True))
     odds = odds.copy()
     for (child, parent), stiffness in springs[:-1]:
         odds[parent] += spread(odds[child, None], *stiffness)[0]

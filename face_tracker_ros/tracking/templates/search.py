@@ -9,7 +9,7 @@ from face_tracker_ros.tracking.templates._responses import correlate, spread
 from face_tracker_ros.tracking.templates._simplex import Objective
 from face_tracker_ros.tracking.templates.frame import Frame, central_patches
 
-NOISE = 0.05
+_NOISE = 0.05
 """Less contrast than this, in a window whose light is flattened, correlates with nothing."""
 
 _REACH_PX = 12
@@ -68,7 +68,7 @@ def converge(
         templates = retained
         if templates is None:
             templates = selection.select(centres, central_patches(windows, selection.patch_px))
-        surfaces = np.maximum(correlate(windows, templates, NOISE), selection.least_response)
+        surfaces = np.maximum(correlate(windows, templates, _NOISE), selection.least_response)
         landmarks, responses, score = _search(surfaces, centres, base, shape, selection.share_of_ratio)
         match = Match(frame.to_image(landmarks), responses, score / COUNT, templates)
         if retained is None and np.abs(landmarks[FEATURES] - centres).mean() < _CONVERGED_PX:

@@ -16,16 +16,15 @@ from face_tracker_ros.model.templates import (
     TemplateBank,
     as_complex,
     as_pairs,
-    load_pictorial_models,
 )
 from face_tracker_ros.tracking.templates.frame import Frame
 from face_tracker_ros.tracking.templates.person import PersonalTemplates
-from face_tracker_ros.tracking.templates.pictorial import find_eyes, match_structure
+from face_tracker_ros.tracking.templates.pictorial import match_structures
 from face_tracker_ros.tracking.templates.search import Match, Selection, complete, converge
 from face_tracker_ros.tracking.templates.selection import FixedTemplates, NearestTemplates
 from face_tracker_ros.tracking.viola_jones import ViolaJones
 
-_START_ITERATIONS = 4
+_START_ITERATIONS = 3
 _FOLLOW_ITERATIONS = 2
 _SURE_RESPONSE = 0.75
 
@@ -45,8 +44,8 @@ class _Models:
         self.shape = PlaneShape.load(folder)
 
     @cached_property
-    def pictorial(self) -> list[PictorialModel]:
-        return load_pictorial_models(self._folder)
+    def pictorial(self) -> PictorialModel:
+        return PictorialModel.load(self._folder)
 
     @cached_property
     def eye_cascade(self) -> ViolaJones:
@@ -84,11 +83,10 @@ class TemplateTracker:
         box, models = Frame.of_box(box_xywh), self._models
         if not box.is_usable():
             return None
-        eyes = find_eyes(image, box, models.eye_cascade)
-        starts = [match_structure(image, box, model, eyes) for model in models.pictorial]
+        starts = match_structures(image, box, models.pictorial, models.eye_cascade)
         matches = [converge(image, features, models.shape, models.nearest, _START_ITERATIONS) for features in starts]
         match = max(matches, key=lambda match: match.score)
-        features = box.to_image(models.pictorial[0].places) if self._method == "avg" else starts[0]
+        features = box.to_image(models.pictorial.structures[0].places) if self._method == "avg" else starts[0]
         return self._judge(self._as_configured(match, image, features), models.nearest)
 
     def remember(self, image: np.ndarray, landmarks: np.ndarray, confidence: np.ndarray) -> None:

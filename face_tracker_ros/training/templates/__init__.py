@@ -17,7 +17,6 @@ from face_tracker_ros.model.templates import (
     as_pairs,
     decode,
     encode,
-    pictorial_arrays,
     unit,
 )
 from face_tracker_ros.tracking.templates.frame import Frame
@@ -27,8 +26,8 @@ from face_tracker_ros.training.templates.faces import LabelledFace, load_faces
 from face_tracker_ros.training.templates.pictorial import build_pictorial
 from face_tracker_ros.training.templates.shape import build_shape
 
-BANK_FACES = 2000
-DETECTOR_FACES = 3000
+BANK_FACES = 1900
+DETECTOR_FACES = 5500
 
 _LEVELS = 20
 """A unit code is rounded to this many steps."""
@@ -43,7 +42,7 @@ def build(data: Path, work: Path, out: Path) -> None:
     ratio = _response_ratio(faces.verification, shape, TemplateBank.of(shape, features, codes))
     pictorial = build_pictorial(tqdm(faces.training[:DETECTOR_FACES], "feature detectors"), ViolaJones(out))
     bank = {"features": as_pairs(features).astype(np.float16), "codes": np.ascontiguousarray(codes.T)}
-    save_part(out, PART, replace(shape, response_ratio=ratio).arrays() | bank | pictorial_arrays(pictorial))
+    save_part(out, PART, replace(shape, response_ratio=ratio).arrays() | bank | pictorial.arrays())
 
 
 def _sample(faces: list[LabelledFace], shape: PlaneShape) -> tuple[np.ndarray, np.ndarray]:
