@@ -53,7 +53,9 @@ install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME})
 
 if(BUILD_TESTING)
   find_package(ament_cmake_pytest REQUIRED)
-  ament_add_pytest_test(tests test TIMEOUT 1800)
+  # Not from the source folder, where Python would import a package without its kernels.
+  ament_add_pytest_test(tests test TIMEOUT 1800 WORKING_DIRECTORY "${PROJECT_BINARY_DIR}"
+    APPEND_ENV "PYTHONPATH=${PROJECT_SOURCE_DIR}/test")
 endif()
 
 ament_export_dependencies(rosidl_default_runtime)

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
+from launch import LaunchDescription
 from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction
 from launch.conditions import IfCondition
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 
 from face_tracker_ros.ros.transport import large_segment, shipped
-from launch import LaunchDescription
 
 ARGUMENTS = {
     "image": ("image", "The camera's image topic, raw or compressed."),

@@ -9,7 +9,6 @@ from pathlib import Path
 import cv2
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
-from face_tracker_ros.msg import Faces, Quality
 from geometry_msgs.msg import PoseWithCovarianceStamped
 from rcl_interfaces.srv import GetParameters, SetParametersAtomically
 from rclpy.parameter import Parameter, parameter_value_to_python
@@ -19,6 +18,7 @@ from std_srvs.srv import Trigger
 from tf2_msgs.msg import TFMessage
 
 from face_tracker_ros import Camera, Config
+from face_tracker_ros.msg import Faces, Quality
 from face_tracker_ros.ros import replay
 from face_tracker_ros.ros.messages import image_message
 from face_tracker_ros.synthetic.cabin import cabin

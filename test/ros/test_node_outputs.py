@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 import yaml
 from ament_index_python import get_package_share_path
-from face_tracker_ros.msg import Face, Quality
 from image_samples import encode
 from rclpy.qos import ReliabilityPolicy
 from ros_rig import CAMERA, SEAT_M, empty, error_deg, frames, portrait, rotation, xyz
@@ -17,6 +16,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from face_tracker_ros import FaceTracker
 from face_tracker_ros.images import decode
+from face_tracker_ros.msg import Face, Quality
 from face_tracker_ros.ros.transport import shipped
 from face_tracker_ros.synthetic.cabin import with_hand
 from face_tracker_ros.synthetic.driver import ArtificialDriver
@@ -28,7 +28,10 @@ def test_a_drive_comes_back_as_the_library_tracks_it(node):
     library, errors = FaceTracker(camera=CAMERA), []
     for frame in frames():
         faces = node.send(frame.image, round(frame.stamp_s * 1e9))
-        (face,), (expected,) = faces.faces, library.process(frame.image, faces.header.stamp.sec + faces.header.stamp.nanosec * 1e-9)
+        (face,), (expected,) = (
+            faces.faces,
+            library.process(frame.image, faces.header.stamp.sec + faces.header.stamp.nanosec * 1e-9),
+        )
         assert (faces.header.frame_id, faces.image_width, faces.image_height) == (node.frame, 640, 480)
         assert face.primary and face.has_pose and face.state == Quality.TRACKING
         assert np.allclose(np.reshape(face.landmarks, (238, 2)), expected.landmarks, atol=0.05)
