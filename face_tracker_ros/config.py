@@ -24,7 +24,7 @@ class Config(Parameters):
     max_faces: int = parameter(1, "How many faces are tracked at once.", low=1, high=MAX_FACES)
     fallback: bool = parameter(True, "Hold a face in 2D with the Template Selection Tracker when the 3D fit fails.")
     patches: str = parameter(
-        "grey",
+        "learned",
         "What the 3D search correlates: learned channels, or the paper's grey patches. "
         "With none, the Template Selection Tracker runs alone.",
         choices=("learned", "grey", "none"),

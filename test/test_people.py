@@ -7,7 +7,7 @@ from scenes import Actor, ids, is_on, play, scene, stage
 
 from face_tracker_ros import Camera, Config, FaceTracker, InputError
 
-DRIVER, PASSENGER = Actor(0, (0.16, 0, 0.65)), Actor(1, (-0.3, 0, 0.9))
+DRIVER, PASSENGER = Actor(0, (0.16, 0, 0.65)), Actor(1, (-0.3, 0, 1.0))
 
 
 def test_the_largest_face_wins():
@@ -38,13 +38,13 @@ def test_ids_survive_crossing_paths(behind_m, frames):
     assert ids(faces) == [1, 2]
 
 
-def test_a_passer_by_does_not_carry_off_the_only_track():
-    tracker, seated = FaceTracker(), Actor(0, (0, 0, 1.0))
+def test_a_passer_by_does_not_carry_off_the_primary_track():
+    tracker, seated = FaceTracker(Config(max_faces=2)), Actor(0, (0, 0, 1.0))
     tracker.process(scene(seated), 0)
     for index, x in enumerate(np.linspace(-0.3, 0.3, 40), 1):
         image, (truth, _) = stage(seated, Actor(1, (x, 0, 0.8)))
         faces = tracker.process(image, index / 30)
-    assert ids(faces) == [1]
+    assert ids(faces) == [1, 2]
     assert is_on(faces[0], truth)
 
 
@@ -61,9 +61,10 @@ def test_another_face_becomes_primary_once_the_first_is_forgotten():
     assert [(face.id, face.primary) for face in results[-1]] == [(2, True)]
 
 
-def test_a_stand_in_waits_and_then_gives_way():
+@pytest.mark.parametrize("away", [40, 150])
+def test_a_stand_in_waits_and_then_gives_way(away):
     both = scene(DRIVER, PASSENGER)
-    results = play(FaceTracker(), [both] * 3 + [scene(PASSENGER)] * 40 + [both] * 9)
+    results = play(FaceTracker(), [both] * 3 + [scene(PASSENGER)] * away + [both] * 9)
     assert all(ids(faces) in ([], [1]) for faces in results[:25])
     assert [(face.id, face.primary) for face in results[3 + 30]] == [(2, True)]
     assert ids(results[-1]) == [1]

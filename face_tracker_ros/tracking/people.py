@@ -18,14 +18,20 @@ REACH_WIDTHS = (1.0, 2.0)
 """How far from its place a lost face is recognised: at once, and after `REACH_S`."""
 REACH_S = 0.3
 REACH_LOG_DISTANCE = 0.45
+CONVINCING_QUALITY = 0.5
+"""A new face of lower quality counts as smaller than it is, and does not end the search."""
+CLEARLY_FARTHER = 1.3
+DISPLACED_S = 10.0
+"""How long a lost face is remembered if a clearly smaller one has taken the last place."""
 MAX_TRACKS = 2 * MAX_FACES
 
 
 class People:
-    """The tracks, lost ones included, from the oldest to the newest."""
+    """The tracks, lost ones included, from the oldest to the newest. New faces compete until the frame closes."""
 
     def __init__(self, config: Config) -> None:
         self.tracks: list[Track] = []
+        self._new: list[tuple[Sighting, Person]] = []
         self._ids = count(1)
         self.configure(config)
 
@@ -46,14 +52,17 @@ class People:
         return [track for track in self.tracks if track.sighting is None]
 
     def wants_more(self) -> bool:
-        return sum(track.sighting is not None for track in self.tracks) < self._config.max_faces
+        return len(self.tracks) - len(self.missing()) + self._convincing(math.inf) < self._config.max_faces
 
     def wants(self, centre: Point, frame: Frame) -> bool:
         """Whether a fit from here is worth its cost."""
         return (
             in_seat(self._config, frame.camera, centre, loosely=True)
             and not self._taken(centre)
-            and (self._has_room(frame) or self._returning(centre, frame) is not None)
+            and (
+                self._room(frame) > self._convincing(math.hypot(*centre) / CLEARLY_FARTHER)
+                or self._returning(centre, frame) is not None
+            )
         )
 
     def follow(self, track: Track, sighting: Sighting | None, frame: Frame) -> None:
@@ -82,8 +91,8 @@ class People:
             track.sighting = sighting
             if not just_seen:
                 track.person = person
-        elif self._has_room(frame):
-            self.tracks.append(Track(next(self._ids), person, sighting, frame))
+        else:
+            self._new.append((sighting, person))
 
     def hold(self, track: Track, sighting: Sighting | None, frame: Frame) -> None:
         """A fallback's sighting, which gives way to any other."""
@@ -92,15 +101,26 @@ class People:
 
     def report(self, frame: Frame) -> list[Face]:
         """Close the frame. Tracks end here, and what was learned about their people goes with them."""
-        seen = [track for track in self.tracks if track.sighting]
-        if len(seen) < len(self.tracks) or len(seen) > self._config.max_faces:
-            seen = seen[: self._config.max_faces]
-            lost = [track for track in self.missing() if frame.time_s - track.seen_s <= self._config.memory_s]
-            kept = (seen + lost)[:MAX_TRACKS]
+        if self._new:
+            for sighting, person in sorted(self._new, key=lambda new: -_merit(new[0]))[: self._room(frame)]:
+                self.tracks.append(Track(next(self._ids), person, sighting, frame))
+            self._new.clear()
+        seen = [track for track in self.tracks if track.sighting][: self._config.max_faces]
+        if len(seen) < len(self.tracks):
+            kept = (seen + [track for track in self.missing() if self._remembered(track, seen, frame)])[:MAX_TRACKS]
             self.tracks = [track for track in self.tracks if track in kept]
         primary = seen[0] if seen and self._may_lead(seen[0], frame) else None
         faces = [track.commit(frame, track is primary, self._ahead_from_camera) for track in self.tracks]
         return [face for face in faces if face]
+
+    def _remembered(self, track: Track, seen: list[Track], frame: Frame) -> bool:
+        absent_s = frame.time_s - track.seen_s
+        if absent_s <= self._config.memory_s:
+            return True
+        if absent_s > DISPLACED_S or len(seen) < self._config.max_faces:
+            return False
+        newest = seen[-1]
+        return newest.born_s > track.seen_s and math.hypot(*newest.centre) > CLEARLY_FARTHER * math.hypot(*track.centre)
 
     def _may_lead(self, track: Track, frame: Frame) -> bool:
         """Somebody who was seen beside the primary person is somebody else. A newcomer may stand in for them."""
@@ -109,15 +129,17 @@ class People:
             for senior in self.tracks[: self.tracks.index(track)]
         )
 
-    def _has_room(self, frame: Frame) -> bool:
+    def _room(self, frame: Frame) -> int:
         hold_s = self._config.hold_s
         held = sum(track.sighting is not None or frame.time_s - track.seen_s < hold_s for track in self.tracks)
-        return held < self._config.max_faces
+        return max(self._config.max_faces - held, 0)
+
+    def _convincing(self, within_m: float) -> int:
+        return sum(new.fit.quality >= CONVINCING_QUALITY and math.hypot(*new.centre) < within_m for new, _ in self._new)
 
     def _taken(self, centre: Point) -> bool:
-        return any(
-            track.sighting and separation(track.sighting.centre, centre)[0] < SAME_FACE_WIDTHS for track in self.tracks
-        )
+        sightings = [track.sighting for track in self.tracks] + [new for new, _ in self._new]
+        return any(other and separation(other.centre, centre)[0] < SAME_FACE_WIDTHS for other in sightings)
 
     def _returning(self, centre: Point, frame: Frame) -> Track | None:
         """The missing track that best explains a face here. It may have stopped, or kept moving."""
@@ -129,6 +151,10 @@ class People:
             return min(stopped, moving) < reach and depth < REACH_LOG_DISTANCE
 
         return min(filter(reaches, self.missing()), key=lambda track: _surprise(track, centre, frame), default=None)
+
+
+def _merit(sighting: Sighting) -> float:
+    return min(sighting.fit.quality / CONVINCING_QUALITY, 1.0) ** 3 / math.hypot(*sighting.centre)
 
 
 def _surprise(track: Track, centre: Point, frame: Frame) -> float:

@@ -11,6 +11,7 @@ from face_tracker_ros.tracking.head import Head
 from face_tracker_ros.tracking.methods import Person
 from face_tracker_ros.tracking.patch_search import Fit
 from face_tracker_ros.tracking.placement import Point, centre_of
+from face_tracker_ros.tracking.pose_filter import PoseFilter
 from face_tracker_ros.tracking.templates import TemplateFit
 
 VELOCITY_S = 0.15
@@ -53,6 +54,7 @@ class Track:
         self.landmarks = np.empty((0, 2))
         self.seen_s = self.fitted_s = self._banked_s = -math.inf
         self._velocity: Point = (0.0, 0.0, 0.0)
+        self._filter = PoseFilter()
 
     def may_fall_back(self, frame: Frame, limit_s: float) -> bool:
         """Only on this person's own templates: general ones stick to the background."""
@@ -82,6 +84,9 @@ class Track:
         if isinstance(fit, TemplateFit):
             self.state, self.landmarks = State.FALLBACK, fit.landmarks
             return Face(self.id, primary, self.state, fit.landmarks.copy(), fit.confidence, fit.quality)
+        if self.state is not State.TRACKING:
+            self._filter = PoseFilter()
+        fit = self._filter.update(fit, frame.time_s)
         self.state, self.fitted_s, self.landmarks = State.TRACKING, frame.time_s, frame.camera.project(fit.points)
         if self.person.templates and fit.quality >= BANK_QUALITY and frame.time_s - self._banked_s >= BANK_PERIOD_S:
             self.person.templates.remember(frame.image, self.landmarks, fit.confidence)
