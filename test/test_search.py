@@ -7,7 +7,7 @@ from face_tracker_ros.model.archive import save_part
 from face_tracker_ros.tracking.head import CENTRE_M, FRONTAL, WIDTH_M
 from face_tracker_ros.tracking.methods import load_methods
 from face_tracker_ros.tracking.placement import Spot, locate, place
-from face_tracker_ros.tracking.search import Plan
+from face_tracker_ros.tracking.scans import Plan
 from face_tracker_ros.tracking.viola_jones import ViolaJones
 
 
@@ -44,6 +44,12 @@ def test_a_lost_face_is_found_within_a_third_of_a_second(gone, x_px):
     results = play(FaceTracker(), [scene(of_width(90))] * 3 + [scene()] * gone + [image] * 9)
     assert is_on(results[-1][0], truth)
     assert gone > 30 or ids(results[-1]) == [1]
+
+
+@pytest.mark.parametrize("wait", [1, 4, 7, 10])
+def test_the_largest_of_two_newcomers_wins(wait):
+    image, (truth, _) = stage(of_width(130, 450), of_width(50, 150))
+    assert is_on(play(FaceTracker(), [scene()] * wait + [image] * 20)[-1][0], truth)
 
 
 def test_full_searches_are_rare_however_a_face_flickers():

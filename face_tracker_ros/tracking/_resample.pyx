@@ -8,6 +8,9 @@ from libc.stdint cimport int16_t, int32_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free, malloc
 from libc.string cimport memcpy
 
+cdef extern from *:
+    void __builtin_prefetch(const void *address)
+
 cdef enum:
     MAX_BLOCK = 64  # with MAX_ROWS, keeps a block's sum within 16 bits
     MAX_ROWS = 4  # a taller block is sampled at this many rows
@@ -98,6 +101,11 @@ cdef int _shrink(const Pixels *pixels, int block, Py_ssize_t left, Py_ssize_t to
             a = corner + _row(block, tap) * pixels.row_step
             for x in range(length):
                 sums[x] += a[x]
+        if y + 1 < height:  # short rows of a fresh frame defeat the hardware's own prefetching
+            for tap in range(rows):
+                a = corner + (block + _row(block, tap)) * pixels.row_step
+                for x in range(0, length, 64):
+                    __builtin_prefetch(a + x)
         # Constant sizes let the compiler unroll the commonest cases.
         if block == 1:
             _merge(sums, 1, step, colour, weights, out + y * out_step, width)

@@ -54,6 +54,9 @@ class People:
     def wants_more(self) -> bool:
         return len(self.tracks) - len(self.missing()) + self._convincing(math.inf) < self._config.max_faces
 
+    def has_newcomer(self) -> bool:
+        return bool(self._new)
+
     def wants(self, centre: Point, frame: Frame) -> bool:
         """Whether a fit from here is worth its cost."""
         return (

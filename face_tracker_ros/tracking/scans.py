@@ -7,10 +7,19 @@ from typing import NamedTuple
 from face_tracker_ros.camera import Camera
 from face_tracker_ros.config import Config
 from face_tracker_ros.tracking.head import WIDTH_M
+from face_tracker_ros.tracking.methods import Methods
 from face_tracker_ros.tracking.proposers import Area, Proposer
 
 MAX_FACES_ACROSS = 72
 """Past 4K, the smallest face grows with the image, which bounds the cost of a search."""
+CASCADE_ACROSS = 7
+"""Beside the network, Viola-Jones looks only for faces of which at most this many fit the image's shorter side."""
+SWEPT_CASCADE_ACROSS = 4
+QUICK_ACROSS = 20
+"""The network's quick sweep is for such faces."""
+HURRIED_PERIOD_S = 0.2
+QUICK_PERIOD_S = 0.4
+SLOW_PERIOD_S = 0.8
 _OVERLAP_FACES = 2.2
 
 
@@ -50,16 +59,40 @@ def _spans(low: float, high: float, size: int, face_px: float, tile_faces: float
 
 
 class Sweep:
-    """Scans that take turns, so that each comes up once a period."""
+    """Scans that take turns."""
 
-    def __init__(self, scans: list[Scan], period_s: float) -> None:
-        self._scans = scans
-        self._period_s = period_s
+    def __init__(self) -> None:
+        self.scans: list[Scan] = []
         self._progress = 0.0
 
-    def due(self, step_s: float) -> list[Scan]:
-        count, first = len(self._scans), int(self._progress)
-        self._progress += count * min(step_s / self._period_s, 1.0)
-        scans = [self._scans[index % count] for index in range(first, int(self._progress))]
+    def advance(self, share: float) -> list[Scan]:
+        """The scans in the next share of a whole round."""
+        count, first = len(self.scans), int(self._progress)
+        self._progress += count * min(share, 1.0)
+        scans = [self.scans[index % count] for index in range(first, int(self._progress))]
         self._progress %= count or 1
         return scans
+
+
+class Plan:
+    """The scans of one camera's images, from large faces to small, with Viola-Jones first in each octave."""
+
+    def __init__(self, methods: Methods, config: Config, camera: Camera) -> None:
+        self.scans: list[Scan] = []
+        self._quick, self._slow = Sweep(), Sweep()
+        for face_px in octaves(config, camera):
+            across = min(camera.width, camera.height) / face_px
+            if methods.network is None or across <= CASCADE_ACROSS:
+                scans = tiles(methods.cascade, config, camera, face_px)
+                self.scans += scans
+                if methods.network is None or across <= SWEPT_CASCADE_ACROSS:
+                    self._slow.scans += scans
+            if methods.network is not None:
+                scans = tiles(methods.network, config, camera, face_px)
+                self.scans += scans
+                (self._quick if across <= QUICK_ACROSS else self._slow).scans += scans
+
+    def due(self, step_s: float, hurry: bool) -> list[Scan]:
+        """One frame's share of a search that is spread over time."""
+        quick_period_s = HURRIED_PERIOD_S if hurry else QUICK_PERIOD_S
+        return self._slow.advance(step_s / SLOW_PERIOD_S) + self._quick.advance(step_s / quick_period_s)

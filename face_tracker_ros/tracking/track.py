@@ -20,7 +20,9 @@ COAST_S = 1.0
 """How long a hidden head is expected to keep moving."""
 MIN_LEAD_M = 0.008
 """A smaller expected step is ignored: the fit covers it anyway, and a still head must not be fed its own noise."""
-BANK_PERIOD_S = 0.4
+BANK_PERIOD_S = (0.2, 1.0)
+"""Templates are banked no oftener than the first, and wait for the second unless the head has turned."""
+BANK_TURN = 0.15
 BANK_QUALITY = 0.5
 
 
@@ -54,6 +56,7 @@ class Track:
         self.landmarks = np.empty((0, 2))
         self.seen_s = self.fitted_s = self._banked_s = -math.inf
         self._velocity: Point = (0.0, 0.0, 0.0)
+        self._banked_direction = [0.0, 0.0, 0.0]
         self._filter = PoseFilter()
 
     def may_fall_back(self, frame: Frame, limit_s: float) -> bool:
@@ -88,12 +91,18 @@ class Track:
             self._filter = PoseFilter()
         fit = self._filter.update(fit, frame.time_s)
         self.state, self.fitted_s, self.landmarks = State.TRACKING, frame.time_s, frame.camera.project(fit.points)
-        if self.person.templates and fit.quality >= BANK_QUALITY and frame.time_s - self._banked_s >= BANK_PERIOD_S:
-            self.person.templates.remember(frame.image, self.landmarks, fit.confidence)
-            self._banked_s = frame.time_s
+        self._bank(frame, fit)
         # Copies, because the caller may write to what it is given.
         pose = Pose(fit.head.rotation.copy(), fit.head.translation.copy(), fit.covariance, ahead_from_camera)
         return Face(self.id, primary, self.state, self.landmarks.copy(), fit.confidence, fit.quality, pose, fit.points)
+
+    def _bank(self, frame: Frame, fit: Fit) -> None:
+        elapsed_s, (soonest_s, latest_s) = frame.time_s - self._banked_s, BANK_PERIOD_S
+        if elapsed_s >= soonest_s and fit.quality >= BANK_QUALITY and self.person.templates:
+            direction = fit.head.rotation[2].tolist()
+            if elapsed_s >= latest_s or math.dist(direction, self._banked_direction) > BANK_TURN:
+                self.person.templates.remember(frame.image, self.landmarks, fit.confidence)
+                self._banked_s, self._banked_direction = frame.time_s, direction
 
     def _move(self, sighting: Sighting, time_s: float) -> None:
         """The velocity leaves out the part along the line of sight, which is mostly the distance's noise."""
