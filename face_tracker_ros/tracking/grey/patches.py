@@ -28,7 +28,7 @@ class Resolution(NamedTuple):
 
 
 RESOLUTIONS = (
-    Resolution(44, 4, 2, 4, 0.05, 20.0),
+    Resolution(44, 4, 1, 4, 0.05, 20.0),
     Resolution(76, 8, 2, 5, 0.02, 1.5),
     Resolution(120, 6, 2, 6, 0.02, 1.0),
 )
