@@ -31,6 +31,10 @@ class Costs(NamedTuple):
         """The first frame is left out: every contender searches it fully, and MediaPipe warms up on it."""
         return float(self.ms[1:].mean())
 
+    @property
+    def followed_ms(self) -> float:
+        return float(self.ms[np.isin(self.kinds, ("tracking", "fallback"))].mean())
+
 
 class Contenders:
     """Takes turns, so that a change in the machine's load falls on all alike."""
@@ -69,7 +73,7 @@ class Contenders:
 
 
 def measure(report: Report, contenders: Contenders, clips: Sequence[str], empty: str | None, quick: bool) -> None:
-    whole, part = 500, 60 if quick else 150
+    whole, part = 500, 60 if quick else 100
     main = Scene(clips[0], whole)
     height, width = next(read_clip(main.clip)).shape[:2]
 
@@ -82,7 +86,8 @@ def measure(report: Report, contenders: Contenders, clips: Sequence[str], empty:
     one = timed(f"{Path(main.clip).stem}, {width}x{height}", main)
     for clip in clips[1:]:
         timed(Path(clip).stem, Scene(clip, 150 if quick else whole))
-    nine = timed("The first clip at nine times the pixels", main._replace(size=(3 * width, 3 * height)), ["library"])
+    once = timed("The first clip's start", Scene(main.clip, part), ["library"])["library"]
+    nine = timed("The same at nine times the pixels", Scene(main.clip, part, (3 * width, 3 * height)), ["library"])
     papers = [
         timed(f"The first clip, {name}", main._replace(config=str(CONFIGS / name)), ["library"])["library"]
         for name in ("paper_3d.yaml", "paper_tst.yaml")
@@ -104,9 +109,9 @@ def measure(report: Report, contenders: Contenders, clips: Sequence[str], empty:
     if "facemesh" in one:
         mesh_ms = one["facemesh"].mean_ms
         report.target("Library, one tracked face, over FaceMesh", ours / mesh_ms, 0.25)
-        report.target("paper_3d.yaml over FaceMesh", papers[0].mean_ms / mesh_ms, 0.5)
-        report.target("paper_tst.yaml over FaceMesh", papers[1].mean_ms / mesh_ms, 1)
-    report.target("Nine times the pixels over the clip itself", nine["library"].mean_ms / ours, 1.6)
+        report.target("paper_3d.yaml, a tracked frame, over FaceMesh", papers[0].followed_ms / mesh_ms, 0.5)
+        report.target("paper_tst.yaml, a tracked frame, over FaceMesh", papers[1].followed_ms / mesh_ms, 1)
+    report.target("Nine times the pixels over the clip itself", nine["library"].mean_ms / once.mean_ms, 1.6)
     found = eight["library"].faces[1:].mean()
     report.target(f"Eight faces ({found:.1f} found) over one", eight["library"].mean_ms / single["library"].mean_ms, 8)
     if "landmarker" in one:

@@ -11,6 +11,7 @@ import click
 import command
 import cv2
 import library
+import node_rows
 import numpy as np
 from report import Report
 
@@ -50,6 +51,8 @@ def main(
                 library.measure(report, contenders, clips, empty, quick)
         if "command" in parts:
             command.measure(report, clips[0], rounds)
+        if "node" in parts:
+            node_rows.measure(report, clips[0], facemesh, quick)
     finally:
         print(_machine(), report.markdown(), sep="\n")
 
@@ -57,7 +60,7 @@ def main(
 def _machine() -> str:
     names = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text()) or [platform.machine()]
     return (
-        f"{names[0]}, {len(os.sched_getaffinity(0))} cores; "
+        f"{names[0]}, {len(os.sched_getaffinity(0))} cores, load {os.getloadavg()[0]:.1f}; "
         f"Python {platform.python_version()}, NumPy {np.__version__}, OpenCV {cv2.__version__}."
     )
 

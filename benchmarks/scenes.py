@@ -10,6 +10,7 @@ import numpy as np
 _TILES_ACROSS = 3
 _TILE_PX = 240
 _BLOCK_PX = 8
+_SLAT_PX = 40
 
 
 class Scene(NamedTuple):
@@ -25,7 +26,7 @@ class Scene(NamedTuple):
     window: tuple[float, float, int] | None = None
     """The centre and the side of a square that is cut out, and stands `faces` times in a grid."""
     covered: bool = False
-    """A board slides over the picture and away again, which loses the face bit by bit."""
+    """A blind closes over the picture and opens again, which loses the face bit by bit."""
     config: str = ""
 
 
@@ -39,22 +40,21 @@ def frame_rate(path: str) -> float:
     return cv2.VideoCapture(path, cv2.CAP_FFMPEG).get(cv2.CAP_PROP_FPS)
 
 
-def frames_of(scene: Scene) -> Iterator[np.ndarray]:
-    """Each frame is made just before it is timed, as a decoder would, while no other thread is at work."""
+def frames_of(scene: Scene) -> list[np.ndarray]:
+    """All are made beforehand: a decoder's threads, still at work on later frames, would count as a contender's."""
     originals = list(islice(read_clip(scene.clip), scene.frames))
-    for index, image in enumerate(originals):
-        threads = cv2.getNumThreads()
-        cv2.setNumThreads(1)
-        frame = _staged(image.copy(), scene, index / len(originals))
-        cv2.setNumThreads(threads)
-        yield frame
+    threads = cv2.getNumThreads()
+    cv2.setNumThreads(1)
+    frames = [_staged(image, scene, index / len(originals)) for index, image in enumerate(originals)]
+    cv2.setNumThreads(threads)
+    return frames
 
 
 def _staged(image: np.ndarray, scene: Scene, progress: float) -> np.ndarray:
     if scene.size:
         image = _within(image, *scene.size)
     if scene.covered:
-        image[round(image.shape[0] * min(1, abs(4 * progress - 2))) :] = 90
+        image = _covered(image, min(1, 2.4 * min(progress, 1 - progress)))
     if scene.faces == 0:
         image = _shuffled(image)
     if scene.window:
@@ -70,6 +70,11 @@ def _within(image: np.ndarray, width: int, height: int) -> np.ndarray:
     spare_y, spare_x = height - image.shape[0], width - image.shape[1]
     top, left = spare_y // 2, spare_x // 2
     return cv2.copyMakeBorder(image, top, spare_y - top, left, spare_x - left, cv2.BORDER_CONSTANT)
+
+
+def _covered(image: np.ndarray, share: float) -> np.ndarray:
+    image[np.arange(len(image)) % _SLAT_PX < share * _SLAT_PX] = 90
+    return image
 
 
 def _grid(image: np.ndarray, x: float, y: float, side: int, copies: int) -> np.ndarray:
