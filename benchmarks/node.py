@@ -25,6 +25,7 @@ from face_tracker_ros import Camera
 from face_tracker_ros.msg import Faces, Quality
 from face_tracker_ros.ros import replay
 from face_tracker_ros.ros.messages import image_message
+from face_tracker_ros.ros.transport import PROFILES
 
 RATE_HZ = 30
 WARM_UP = 45
@@ -61,14 +62,12 @@ def main(clip: str, seconds: float, mediapipe: str | None, size: str, encoding: 
     info = replay.camera_info(Camera.default(width, height))
     there_and_back = messages + messages[-2:0:-1]
     count = round(seconds * RATE_HZ)
-    print(json.dumps({name: measure(name, command, there_and_back, info, count) for name, command in commands.items()}))
+    print(json.dumps({name: measure(command, there_and_back, info, count) for name, command in commands.items()}))
 
 
-def measure(name: str, command: Sequence[str], messages: list[Any], info: CameraInfo, count: int) -> dict[str, float]:
+def measure(command: Sequence[str], messages: list[Any], info: CameraInfo, count: int) -> dict[str, float]:
     """A camera sends images and their calibration, and a consumer takes the pose, TF, faces and quality."""
-    environment = os.environ.copy()
-    if name != "node":
-        del environment["FASTRTPS_DEFAULT_PROFILES_FILE"]
+    environment = {name: value for name, value in os.environ.items() if name not in PROFILES}
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     with replay.running(command, env=environment, **quiet) as process, closing(replay.Peer()) as peer:
         images = peer.node.create_publisher(type(messages[0]), "image", 1)

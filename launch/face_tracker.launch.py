@@ -31,15 +31,7 @@ def actions(context):
     namespace = given["namespace"].strip("/")
     shared = {"namespace": namespace or None, "parameters": [{"use_sim_time": True}] if given["bag"] else []}
 
-    # The file goes in as an argument: launch_ros would pass over a missing one, and the node reports it.
-    yield Node(
-        package="face_tracker_ros",
-        executable="face_tracker_node",
-        ros_arguments=["--params-file", str(config)],
-        remappings=[(name, given[name]) for name in ("image", "camera_info") if given[name]],
-        output="screen",
-        **shared,
-    )
+    # rviz comes first: if it is not installed, launch gives up without stopping what it has started.
     yield Node(
         package="rviz2",
         executable="rviz2",
@@ -48,6 +40,15 @@ def actions(context):
             *("--fixed-frame", given["fixed_frame"] or f"{namespace}/tracked_head".lstrip("/")),
         ],
         condition=IfCondition(given["rviz"]),
+        **shared,
+    )
+    # The file goes in as an argument: launch_ros would pass over a missing one, and the node reports it.
+    yield Node(
+        package="face_tracker_ros",
+        executable="face_tracker_node",
+        ros_arguments=["--params-file", str(config)],
+        remappings=[(name, given[name]) for name in ("image", "camera_info") if given[name]],
+        output="screen",
         **shared,
     )
     if given["bag"]:

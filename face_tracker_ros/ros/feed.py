@@ -63,7 +63,10 @@ class Feed:
         others = [
             topic
             for topic, types in self._node.get_topic_names_and_types()
-            if topic != self.images.offer.topic and types[0] in names and not topic.endswith("/debug_image")
+            if types[0] in names
+            and self._node.count_publishers(topic)
+            and not topic.startswith("/humans/")
+            and not topic.endswith("/debug_image")
         ]
         return "nobody publishes images there" + (f". These have some: {', '.join(others[:8])}" if others else "")
 

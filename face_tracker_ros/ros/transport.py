@@ -3,12 +3,14 @@
 import ctypes
 import os
 import platform
+import shutil
 from pathlib import Path
 
 from ament_index_python import get_package_share_path
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
-_PROFILES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
+PROFILES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
+_ROOM_BYTES = 32 << 20
 
 
 def keep_freed_memory() -> None:
@@ -21,9 +23,11 @@ def keep_freed_memory() -> None:
 
 def large_segment() -> dict[str, str]:
     """The environment that lets a process publish whole images through shared memory. The user's profile wins."""
-    if any(map(os.environ.get, _PROFILES)) or Path("DEFAULT_FASTRTPS_PROFILES.xml").exists():
+    if any(map(os.environ.get, PROFILES)) or Path("DEFAULT_FASTRTPS_PROFILES.xml").exists():
         return {}
-    return {_PROFILES[0]: str(shipped("large_images.xml"))}
+    if not Path("/dev/shm").is_dir() or shutil.disk_usage("/dev/shm").free < _ROOM_BYTES:  # Docker gives it 64 MB.
+        return {}
+    return {PROFILES[0]: str(shipped("large_images.xml"))}
 
 
 def shipped(name: str) -> Path:

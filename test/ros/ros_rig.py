@@ -104,15 +104,14 @@ class Rig(replay.Peer):
         self.diagnostics = self.listen(DiagnosticArray, "/diagnostics")
         self._clients = {}
 
-    def plug(self, topic="image", kind=Image, qos=1, info_topic="camera_info", scale=1):
+    def plug(self, topic="image", kind=Image, qos=1, info_topic="camera_info"):
         """Start a camera, in place of the last one, and wait for the node's answer."""
         self.unplug()
         self.images = self.node.create_publisher(kind, topic, qos)
         self.infos = info_topic and self.node.create_publisher(CameraInfo, info_topic, qos)
         self.info = replay.camera_info(CAMERA, self.frame)
         self.clear()
-        picture = cv2.resize(portrait(), None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-        self.stream([picture], lambda: self.faces and self.qualities and self.statuses())
+        self.stream([portrait()], lambda: self.faces and self.qualities and self.statuses())
         self.settle()
 
     def unplug(self):

@@ -71,7 +71,7 @@ def test_it_exits_cleanly_in_mid_stream_and_writes_no_file(start, tmp_path, stop
 
 def test_the_launch_file(tmp_path):
     pytest.importorskip("launch_ros", reason="launch_ros comes with a ROS installation, and has no wheel")
-    launch = [shutil.which("ros2"), "launch", "face_tracker_ros", "face_tracker.launch.py", "--noninteractive"]
+    launch = [shutil.which("ros2"), "launch", "--noninteractive", "face_tracker_ros", "face_tracker.launch.py"]
     command = [*launch, "image:=/cam/image_raw", "config:=in_car.yaml", "namespace:=cab"]
     log = tmp_path / "log"
     with (
