@@ -6,6 +6,7 @@ import pytest
 from scenes import Actor, ids, is_on, play, scene, stage
 
 from face_tracker_ros import Camera, Config, FaceTracker, InputError
+from face_tracker_ros.tracking.learned import LearnedPatches
 
 DRIVER, PASSENGER = Actor(0, (0.16, 0, 0.65)), Actor(1, (-0.3, 0, 1.0))
 
@@ -76,6 +77,22 @@ def test_nobody_outside_the_seat_takes_over(seat):
     results = play(FaceTracker(Config(**seat)), [both] * 3 + [scene(PASSENGER)] * 90 + [both] * 9)
     assert not any(results[10:93])
     assert is_on(results[-1][0], truth)
+
+
+@pytest.mark.parametrize("weak_face_stays", [True, False])
+def test_a_weak_track_does_not_keep_out_a_convincing_face(monkeypatch, weak_face_stays):
+    judge = LearnedPatches.judge
+
+    def doubting_the_driver(self, *arguments):
+        fit = judge(self, *arguments)
+        return fit._replace(quality=0.3) if fit and fit.head.translation[0] > 0 else fit
+
+    monkeypatch.setattr(LearnedPatches, "judge", doubting_the_driver)
+    both = scene(DRIVER, PASSENGER)
+    assert FaceTracker().process(both, 0)[0].pose.translation[0] < 0
+    results = play(FaceTracker(), [scene(DRIVER)] * 20 + [both if weak_face_stays else scene(PASSENGER)] * 15)
+    assert {face.id for faces in results[:20] for face in faces} == {1}
+    assert [(face.id, face.primary) for face in results[-1]] == [(2, True)]
 
 
 def test_live_changes_of_the_limit_and_the_seat_apply_at_once():

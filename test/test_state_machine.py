@@ -1,5 +1,7 @@
 """Seeded random streams: whatever comes in, what comes out keeps these promises."""
 
+from itertools import combinations
+
 import numpy as np
 import pytest
 from scenes import CAMERA, Actor, scene
@@ -34,6 +36,8 @@ def images():
 def check(faces, config):
     assert len({face.id for face in faces}) == len(faces) <= config.max_faces
     assert not any(face.primary for face in faces[1:])
+    for a, b in combinations([face for face in faces if face.pose], 2):
+        assert np.linalg.norm(a.pose.translation - b.pose.translation) > 0.03
     for face in faces:
         assert face.landmarks.shape == (238, 2)
         assert np.isfinite(face.landmarks).all()

@@ -76,7 +76,7 @@ def test_outside_the_image_is_black():
     crop = View.facing(PINHOLE, head_at((0.5 * np.tan(np.radians(30)), 0, 0.5)), 96, 0.24).crop(white)
     assert (crop[:, :45] == 255).all()
     assert (crop[:, 50:] == 0).all()
-    for centre in [(5, 0, 0.5), (np.nan, 0, 1), (1e300, 0, 1)]:
+    for centre in [(5, 0, 0.5), (np.nan, 0, 1), (0, -3, 0.5)]:
         assert not View.facing(PINHOLE, head_at(centre), 96, 0.24).crop(white).any()
 
 

@@ -10,7 +10,7 @@ _CORNERS = (36, 45)
 """Gaps are measured in distances between the outer eye corners, which no expression moves."""
 _SHUT = (0.03, 0.03, 0.02)
 _WIDE_OPEN = (0.11, 0.11, 0.45)
-_MIN_CONFIDENCE = 0.4
+_MIN_CONFIDENCE = 0.6
 
 
 class Openness(NamedTuple):

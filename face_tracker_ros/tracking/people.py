@@ -18,11 +18,13 @@ REACH_WIDTHS = (1.0, 2.0)
 """How far from its place a lost face is recognised: at once, and after `REACH_S`."""
 REACH_S = 0.3
 REACH_LOG_DISTANCE = 0.45
-CONVINCING_QUALITY = 0.5
-"""A new face of lower quality counts as smaller than it is, and does not end the search."""
+CONVINCING_QUALITY = 0.6
+"""A new face of lower quality does not end the search."""
+WEAK_QUALITY = 0.45
+"""A face that was never better may be no face. It reserves no place, and gives way to a convincing one."""
 CLEARLY_FARTHER = 1.3
-DISPLACED_S = 10.0
-"""How long a lost face is remembered if a clearly smaller one has taken the last place."""
+DISPLACED_MEMORIES = 5
+"""How many times longer a lost face is remembered if a clearly smaller one has taken the last place."""
 MAX_TRACKS = 2 * MAX_FACES
 
 
@@ -37,6 +39,7 @@ class People:
 
     def configure(self, config: Config) -> None:
         self._config = config
+        self._weak_quality = WEAK_QUALITY if config.patches == "learned" else 0.0  # the others' scales differ
         self._ahead_from_camera = ahead_from_camera(config)
 
     def restart(self, anybody: Person, frame: Frame) -> None:
@@ -52,10 +55,10 @@ class People:
         return [track for track in self.tracks if track.sighting is None]
 
     def wants_more(self) -> bool:
-        return len(self.tracks) - len(self.missing()) + self._convincing(math.inf) < self._config.max_faces
+        return len(self._trusted()) + self._convincing(math.inf) < self._config.max_faces
 
     def has_newcomer(self) -> bool:
-        return bool(self._new)
+        return self._convincing(math.inf) > 0
 
     def wants(self, centre: Point, frame: Frame) -> bool:
         """Whether a fit from here is worth its cost."""
@@ -75,7 +78,7 @@ class People:
     def separate(self, frame: Frame) -> None:
         """Where two tracks have met on one face, it stays with the one that was heading there."""
         for a, b in combinations(self.tracks, 2):
-            if a.sighting and b.sighting and separation(a.sighting.centre, b.sighting.centre)[0] < SAME_FACE_WIDTHS:
+            if a.sighting and b.sighting and _same_face(a.sighting.centre, b.sighting.centre):
                 a_leads = _surprise(a, a.sighting.centre, frame) <= _surprise(b, b.sighting.centre, frame)
                 (b if a_leads else a).sighting = None
 
@@ -94,20 +97,21 @@ class People:
             track.sighting = sighting
             if not just_seen:
                 track.person = person
+            self.separate(frame)
         else:
             self._new.append((sighting, person))
+            self._new.sort(key=lambda new: -_merit(new[0]))
 
     def hold(self, track: Track, sighting: Sighting | None, frame: Frame) -> None:
         """A fallback's sighting, which gives way to any other."""
         if sighting and not self._taken(sighting.centre):
             self.follow(track, sighting, frame)
+            self.separate(frame)
 
     def report(self, frame: Frame) -> list[Face]:
         """Close the frame. Tracks end here, and what was learned about their people goes with them."""
-        if self._new:
-            for sighting, person in sorted(self._new, key=lambda new: -_merit(new[0]))[: self._room(frame)]:
-                self.tracks.append(Track(next(self._ids), person, sighting, frame))
-            self._new.clear()
+        while self._new:
+            self._enrol(*self._new.pop(0), frame)
         seen = [track for track in self.tracks if track.sighting][: self._config.max_faces]
         if len(seen) < len(self.tracks):
             kept = (seen + [track for track in self.missing() if self._remembered(track, seen, frame)])[:MAX_TRACKS]
@@ -116,33 +120,55 @@ class People:
         faces = [track.commit(frame, track is primary, self._ahead_from_camera) for track in self.tracks]
         return [face for face in faces if face]
 
+    def _enrol(self, sighting: Sighting, person: Person, frame: Frame) -> None:
+        """Start a track, if need be in place of a weak one that is on the same spot or has the last place."""
+        if not self._room(frame):
+            return
+        seen = {track: track.sighting for track in self.tracks if track.sighting}
+        rivals = [track for track, other in seen.items() if _same_face(other.centre, sighting.centre)]
+        if not rivals and len(seen) >= self._config.max_faces:
+            rivals = [min(seen, key=lambda track: track.best_quality)]
+        convincing = sighting.fit.quality >= CONVINCING_QUALITY
+        if all(convincing and self._weak(track) and _merit(seen[track]) < _merit(sighting) for track in rivals):
+            self.tracks = [track for track in self.tracks if track not in rivals]
+            self.tracks.append(Track(next(self._ids), person, sighting, frame))
+
+    def _weak(self, track: Track) -> bool:
+        return track.best_quality < self._weak_quality
+
+    def _trusted(self) -> list[Sighting]:
+        return [track.sighting for track in self.tracks if track.sighting and not self._weak(track)]
+
     def _remembered(self, track: Track, seen: list[Track], frame: Frame) -> bool:
         absent_s = frame.time_s - track.seen_s
+        if self._weak(track):
+            return absent_s <= min(self._config.memory_s, self._config.hold_s)
         if absent_s <= self._config.memory_s:
             return True
-        if absent_s > DISPLACED_S or len(seen) < self._config.max_faces:
+        if absent_s > DISPLACED_MEMORIES * self._config.memory_s or len(seen) < self._config.max_faces:
             return False
         newest = seen[-1]
         return newest.born_s > track.seen_s and math.hypot(*newest.centre) > CLEARLY_FARTHER * math.hypot(*track.centre)
 
     def _may_lead(self, track: Track, frame: Frame) -> bool:
         """Somebody who was seen beside the primary person is somebody else. A newcomer may stand in for them."""
+        hold_s = self._config.hold_s
         return all(
-            senior.seen_s < track.born_s and frame.time_s - senior.seen_s >= self._config.hold_s
+            self._weak(senior) or (senior.seen_s < track.born_s and frame.time_s - senior.seen_s >= hold_s)
             for senior in self.tracks[: self.tracks.index(track)]
         )
 
     def _room(self, frame: Frame) -> int:
-        hold_s = self._config.hold_s
-        held = sum(track.sighting is not None or frame.time_s - track.seen_s < hold_s for track in self.tracks)
-        return max(self._config.max_faces - held, 0)
+        absences_s = [frame.time_s - track.seen_s for track in self.missing() if not self._weak(track)]
+        held = sum(absent_s < self._config.hold_s for absent_s in absences_s)
+        return max(self._config.max_faces - len(self._trusted()) - held, 0)
 
     def _convincing(self, within_m: float) -> int:
         return sum(new.fit.quality >= CONVINCING_QUALITY and math.hypot(*new.centre) < within_m for new, _ in self._new)
 
     def _taken(self, centre: Point) -> bool:
-        sightings = [track.sighting for track in self.tracks] + [new for new, _ in self._new]
-        return any(other and separation(other.centre, centre)[0] < SAME_FACE_WIDTHS for other in sightings)
+        new = [sighting for sighting, _ in self._new if sighting.fit.quality >= self._weak_quality]
+        return any(_same_face(other.centre, centre) for other in self._trusted() + new)
 
     def _returning(self, centre: Point, frame: Frame) -> Track | None:
         """The missing track that best explains a face here. It may have stopped, or kept moving."""
@@ -156,8 +182,13 @@ class People:
         return min(filter(reaches, self.missing()), key=lambda track: _surprise(track, centre, frame), default=None)
 
 
+def _same_face(a: Point, b: Point) -> bool:
+    return separation(a, b)[0] < SAME_FACE_WIDTHS
+
+
 def _merit(sighting: Sighting) -> float:
-    return min(sighting.fit.quality / CONVINCING_QUALITY, 1.0) ** 3 / math.hypot(*sighting.centre)
+    """The face's size, cut down where its quality is under a half."""
+    return min(2 * sighting.fit.quality, 1.0) ** 3 / math.hypot(*sighting.centre)
 
 
 def _surprise(track: Track, centre: Point, frame: Frame) -> float:

@@ -44,6 +44,7 @@ class Track:
     def __init__(self, face_id: int, person: Person, sighting: Sighting, frame: Frame) -> None:
         self.id = face_id
         self.born_s = frame.time_s
+        self.best_quality = sighting.fit.quality
         self.head, self.centre = sighting.head, sighting.centre
         self.restart(person)
         self.sighting: Sighting | None = sighting
@@ -89,6 +90,7 @@ class Track:
             return Face(self.id, primary, self.state, fit.landmarks.copy(), fit.confidence, fit.quality)
         if self.state is not State.TRACKING:
             self._filter = PoseFilter()
+        self.best_quality = max(self.best_quality, fit.quality)
         fit = self._filter.update(fit, frame.time_s)
         self.state, self.fitted_s, self.landmarks = State.TRACKING, frame.time_s, frame.camera.project(fit.points)
         self._bank(frame, fit)

@@ -1,0 +1,56 @@
+"""When the fallback takes over, hands back and lets go."""
+
+import pytest
+from scenes import Actor, ids, is_on, play, scene, stage
+
+from face_tracker_ros import Config, FaceTracker, State
+from face_tracker_ros.tracking.learned import LearnedPatches
+
+
+def blinded(monkeypatch, config=None):
+    """A tracker that has seen the person for a second, and whose 3D fit now fails on anything."""
+    tracker = FaceTracker(config)
+    play(tracker, [scene(Actor())] * 30)
+    monkeypatch.setattr(LearnedPatches, "look", lambda *_: None)
+    return tracker
+
+
+def test_the_fallback_follows_the_face_and_hands_it_back(monkeypatch):
+    tracker = blinded(monkeypatch)
+    for index in range(30):
+        image, (truth,) = stage(Actor(at=(0.006 * index, -0.02, 0.7), angles_deg=(0, 0, index)))
+        (face,) = tracker.process(image, 1 + index / 30)
+        assert (face.id, face.state, face.pose, face.points_3d) == (1, State.FALLBACK, None, None)
+        assert face.openness == (None, None, None)
+        assert is_on(face, truth)
+    monkeypatch.undo()
+    (face,) = tracker.process(image, 2.0)
+    assert (face.id, face.state) == (1, State.TRACKING)
+
+
+def test_the_fallback_ends_at_its_time_limit(monkeypatch):
+    results = play(blinded(monkeypatch, Config(fallback_limit_s=0.51)), [scene(Actor())] * 30, start_s=1)
+    assert [ids(faces) for faces in results] == [[1]] * 15 + [[]] * 15
+
+
+def test_the_fallback_lets_go_within_half_a_second(monkeypatch):
+    results = play(blinded(monkeypatch), [scene(Actor())] * 3 + [scene()] * 30, start_s=1)
+    assert results[2][0].state is State.FALLBACK
+    assert not any(results[3 + 15 :])
+
+
+@pytest.mark.parametrize(("config", "start_s"), [(Config(fallback=False), 1), (Config(), 0)])
+def test_there_is_no_fallback_when_it_is_off_or_across_a_jump(monkeypatch, config, start_s):
+    assert not any(play(blinded(monkeypatch, config), [scene(Actor())] * 3, start_s))
+
+
+def test_alone_the_templates_have_no_time_limit():
+    results = play(FaceTracker(Config(patches="none", fallback_limit_s=0.1)), [scene(Actor())] * 15)
+    assert [[(face.id, face.state) for face in faces] for faces in results] == [[(1, State.FALLBACK)]] * 15
+
+
+def test_a_starting_pitch_is_where_the_fit_begins(monkeypatch):
+    starts = []
+    monkeypatch.setattr(LearnedPatches, "look", lambda self, crop, view, head: starts.append(head.rotation))
+    FaceTracker(Config(start_pitch_deg=-30)).process(scene(Actor()), 0)
+    assert starts[0][:, 0] == pytest.approx((0, -0.5, -0.866), abs=1e-3)
