@@ -1,5 +1,6 @@
 """When the fallback takes over, hands back and lets go."""
 
+import numpy as np
 import pytest
 from scenes import Actor, ids, is_on, play, scene, stage
 
@@ -26,6 +27,17 @@ def test_the_fallback_follows_the_face_and_hands_it_back(monkeypatch):
     monkeypatch.undo()
     (face,) = tracker.process(image, 2.0)
     assert (face.id, face.state) == (1, State.TRACKING)
+
+
+def test_the_fallback_holds_a_face_that_shows_only_through_holes():
+    image, (truth,) = stage(Actor())
+    rows, columns = np.indices(image.shape[:2])
+    holes = np.any([np.hypot(columns - x, rows - y) < 13 for x, y in truth[[31, 35, 36, 39, 42, 45, 48, 54, 57]]], 0)
+    clutter = np.random.default_rng(0).integers(0, 256, (60, 80, 3), np.uint8).repeat(8, 0).repeat(8, 1)
+    images = [image] * 10 + [np.where(holes[..., None], image, clutter)] * 20
+    held = play(FaceTracker(), images)
+    assert all(len(faces) == 1 and is_on(faces[0], truth) for faces in held)
+    assert not all(play(FaceTracker(Config(fallback=False)), images))
 
 
 def test_the_fallback_ends_at_its_time_limit(monkeypatch):

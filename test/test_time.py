@@ -15,11 +15,12 @@ def test_tracking_goes_on_whatever_the_stamps_do(stamps):
         assert is_on(face, truth)
 
 
-def test_a_newcomer_is_found_while_every_stamp_is_zero():
+@pytest.mark.parametrize("first_stamp", [0, -0.0002])
+def test_a_newcomer_is_found_while_every_stamp_is_zero(first_stamp):
     tracker = FaceTracker()
-    assert not tracker.process(scene(), 0)
+    assert not tracker.process(scene(), first_stamp)
     image = scene(Actor())
-    assert [tracker.process(image, 0) for _ in range(30)][-1]
+    assert [tracker.process(image, 0) for _ in range(60)][-1]
 
 
 @pytest.mark.parametrize("stamp", [0.0, 100.0])

@@ -16,6 +16,7 @@ MAX_STEP_S = 1.0
 MIN_STEP_S = 1e-4
 """A shorter one is a repeated stamp."""
 USUAL_STEP_S = 1 / 30
+LEAST_ASSUMED_STEP_S = 1 / 120
 
 
 class Frame(NamedTuple):
@@ -50,8 +51,7 @@ class Frames:
         camera = camera.for_image(width, height) if camera else _default_camera(width, height, fov_deg)
         step_s = float(stamp_s) - self._stamp_s
         jumped = not -MIN_STEP_S < step_s <= MAX_STEP_S or (camera is not self._camera and camera != self._camera)
-        if not jumped and step_s >= MIN_STEP_S:
-            self._step_s = step_s
+        self._step_s = max(self._step_s, LEAST_ASSUMED_STEP_S) if jumped or step_s < MIN_STEP_S else step_s
         self._time_s += self._step_s
         frame = Frame(image, camera, self._time_s, self._step_s, jumped, self._camera or camera)
         self._camera, self._stamp_s = camera, float(stamp_s)
