@@ -57,10 +57,10 @@ def crop_radius(points: np.ndarray, side_px: int) -> int:
     return int(min(BOX_PX, np.abs(as_pairs(points)).max())) + (side_px + _LIGHT_PX) // 2
 
 
-def cut_windows(crop: np.ndarray, points: np.ndarray, side_px: int) -> np.ndarray:
+def cut_windows(crop: np.ndarray, points: np.ndarray, side_px: int, mask: np.ndarray | None = None) -> np.ndarray:
     """Each point is at row and column `side_px // 2` of its window."""
     middle = len(crop) // 2 + (side_px - 1) / 2 - side_px // 2
-    detail = _flatten_light(crop)
+    detail = _flatten_light(crop) if mask is None else _flatten_light(crop) * mask
     centres = np.clip(as_pairs(points) + middle, 0, len(crop)).tolist()
     return np.array([cv2.getRectSubPix(detail, (side_px, side_px), centre) for centre in centres])
 

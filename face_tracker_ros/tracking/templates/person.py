@@ -4,9 +4,10 @@ import math
 from dataclasses import dataclass
 from functools import cached_property
 
+import cv2
 import numpy as np
 
-from face_tracker_ros.model.templates import COUNT, FEATURES, PlaneShape, unit
+from face_tracker_ros.model.templates import COUNT, FEATURES, PlaneShape, as_pairs, unit
 from face_tracker_ros.tracking.templates.frame import Frame, crop_radius, cut_windows
 from face_tracker_ros.tracking.templates.search import Match
 from face_tracker_ros.tracking.templates.selection import best_textures
@@ -16,6 +17,7 @@ MAX_VIEWS = 32
 _NEIGHBOURS = 4
 _SAME_VIEW_PX = 1.0
 _SEEN_CONFIDENCE = 0.5
+_MARGIN = np.ones((3, 3), np.uint8)
 _WITNESSES = 6
 """How many features must show, both to bank a view and to hold the face."""
 _WITNESS_RESPONSE = 0.6
@@ -30,8 +32,10 @@ class _View:
 
     @cached_property
     def templates(self) -> np.ndarray:
-        """Zero where the feature was hidden, so that what hid it is never looked for."""
-        patches = cut_windows(self.crop, self.landmarks[FEATURES], PersonalTemplates.patch_px).reshape(COUNT, -1)
+        """Zero beyond the face and where a feature was hidden: neither background nor a hand is ever looked for."""
+        outline = cv2.convexHull((as_pairs(self.landmarks) + len(self.crop) // 2).round().astype(np.int32))
+        face = cv2.dilate(cv2.fillConvexPoly(np.zeros_like(self.crop), outline, (1,)), _MARGIN)
+        patches = cut_windows(self.crop, self.landmarks[FEATURES], PersonalTemplates.patch_px, face).reshape(COUNT, -1)
         return unit(patches - patches.mean(1, keepdims=True)) * self.seen[:, None]
 
 
@@ -41,7 +45,7 @@ class PersonalTemplates:
     patch_px = 13
     """Smaller than the general templates, so that the edge of a hand spoils fewer of them."""
     least_response = 0.35
-    share_of_ratio = 0.4
+    share_of_ratio = 0.1
 
     def __init__(self, shape: PlaneShape) -> None:
         self._mean = shape.mean[FEATURES]

@@ -2,7 +2,17 @@
 
 import numpy as np
 
-from face_tracker_ros.model.templates import BOX_PX, COUNT, PATCH_PX, PUPILS, PictorialModel, Structure, encode_everywhere, unit
+from face_tracker_ros.model.templates import (
+    BOX_PX,
+    COUNT,
+    PATCH_PX,
+    PUPILS,
+    Detectors,
+    PictorialModel,
+    Structure,
+    encode_everywhere,
+    unit,
+)
 from face_tracker_ros.tracking.templates._responses import spread
 from face_tracker_ros.tracking.templates.frame import Frame
 from face_tracker_ros.tracking.viola_jones import ViolaJones
@@ -10,6 +20,8 @@ from face_tracker_ros.tracking.viola_jones import ViolaJones
 _REACH_PX = 24
 _STEPS = np.arange(_REACH_PX) - _REACH_PX // 2
 _SHIFTS = (_STEPS + 1j * _STEPS[:, None]).ravel()
+_TIGHT_SCALE = 0.83
+_TIGHT_CENTRE = -1.5j
 _EYE_ODDS = 5.0
 _EYE_VARIANCE = 4.0
 _EYE_ZOOM = 1.5
@@ -17,25 +29,32 @@ _EYE_ZOOM = 1.5
 _EYE_SIDES_PX = 20, 42
 
 
-def _find_eyes(image: np.ndarray, box: Frame, cascade: ViolaJones) -> np.ndarray:
-    """The centres of the stock cascade's hits in the top of the box, in its frame."""
-    radius = round(_EYE_ZOOM * BOX_PX / 2)
-    top = Frame(box.factor / _EYE_ZOOM, box.origin).crop(image, radius)[: radius * 4 // 3]
-    hits = cascade.detect(top, *_EYE_SIDES_PX, window_px=_EYE_SIDES_PX[0])
-    return np.array([Frame.of_box(hit).origin - complex(radius, radius) for hit in hits]) / _EYE_ZOOM
-
-
 def match_structures(image: np.ndarray, box: Frame, model: PictorialModel, cascade: ViolaJones) -> list[np.ndarray]:
-    """For each structure, the features in the image that maximise the detectors' log odds less the springs' costs."""
-    eyes, found = _find_eyes(image, box, cascade), []
-    for structure in model.structures:
-        codes = unit(encode_everywhere(box.windows(image, structure.places, PATCH_PX + _REACH_PX - 1)))
-        # Row by row, each product is too small for BLAS to wake its threads.
-        odds = np.ascontiguousarray(model.detectors.odds(codes.swapaxes(0, 1)).swapaxes(0, 1))
-        misses = np.abs((structure.places[PUPILS, None] + _SHIFTS)[..., None] - eyes).min(-1, initial=np.inf)
-        odds[PUPILS] += _EYE_ODDS * np.exp(misses**2 / (-2 * _EYE_VARIANCE)).reshape(-1, _REACH_PX, _REACH_PX)
-        found.append(box.to_image(structure.places + best_shifts(odds, structure)))
-    return found
+    """Starts for the features, in the image: one for each structure, and one in case the box is too loose."""
+    eyes, tight = (
+        _find_eyes(image, box, cascade),
+        Frame(box.factor * _TIGHT_SCALE, box.origin + box.factor * _TIGHT_CENTRE),
+    )
+    trials = [*((box, structure) for structure in model.structures), (tight, model.structures[0])]
+    return [_match(image, frame, structure, model.detectors, eyes) for frame, structure in trials]
+
+
+def _find_eyes(image: np.ndarray, box: Frame, cascade: ViolaJones) -> np.ndarray:
+    """The centres of the stock cascade's hits in the top of the box."""
+    radius, zoomed = round(_EYE_ZOOM * BOX_PX / 2), Frame(box.factor / _EYE_ZOOM, box.origin)
+    hits = cascade.detect(zoomed.crop(image, radius)[: radius * 4 // 3], *_EYE_SIDES_PX, window_px=_EYE_SIDES_PX[0])
+    return zoomed.to_image(np.array([Frame.of_box(hit).origin - complex(radius, radius) for hit in hits]))
+
+
+def _match(image: np.ndarray, box: Frame, structure: Structure, detectors: Detectors, eyes: np.ndarray) -> np.ndarray:
+    """The features that maximise the detectors' log odds less the springs' costs."""
+    codes = unit(encode_everywhere(box.windows(image, structure.places, PATCH_PX + _REACH_PX - 1)))
+    # Row by row, each product is too small for BLAS to wake its threads.
+    odds = np.ascontiguousarray(detectors.odds(codes.swapaxes(0, 1)).swapaxes(0, 1))
+    pupils = structure.places[PUPILS, None] + _SHIFTS
+    misses = np.abs(pupils[..., None] - box.from_image(eyes)).min(-1, initial=np.inf)
+    odds[PUPILS] += _EYE_ODDS * np.exp(misses**2 / (-2 * _EYE_VARIANCE)).reshape(-1, _REACH_PX, _REACH_PX)
+    return box.to_image(structure.places + best_shifts(odds, structure))
 
 
 def best_shifts(odds: np.ndarray, structure: Structure) -> np.ndarray:

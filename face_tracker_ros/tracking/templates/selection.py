@@ -17,7 +17,7 @@ from face_tracker_ros.tracking.templates.search import Match
 NEIGHBOURS = 20
 
 _BLEND = 3
-_LEAST_SCORE = 0.44
+_LEAST_SCORE = 0.43
 
 
 def best_textures(candidates: np.ndarray, texture: np.ndarray, blend: int = 1) -> np.ndarray:

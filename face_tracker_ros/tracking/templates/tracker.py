@@ -67,6 +67,9 @@ class _Models:
 class TemplateTracker:
     """Follows one face in grey or BGR images."""
 
+    _retained: np.ndarray | None
+    """The last frame's templates, with which the next search begins."""
+
     def __init__(self, model_folder: Path, config: Config) -> None:
         self._models = _Models(model_folder)
         self._method = config.template_method
@@ -110,7 +113,7 @@ class TemplateTracker:
 
     def _forget(self) -> None:
         self._person = PersonalTemplates(self._models.shape)
-        self._retained: np.ndarray | None = None
+        self._retained = None
 
     def _as_configured(self, match: Match, image: np.ndarray, features: np.ndarray) -> Match:
         """A baseline gives its own points, and leaves the judging to the full method: all report the same faces."""
