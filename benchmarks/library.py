@@ -3,19 +3,20 @@
 import json
 import subprocess
 from collections.abc import Mapping, Sequence
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from report import Report
-from scenes import Scene, frame_rate, read_clip
+from scenes import Scene, frame_rate, frames_of, read_clip
 
 from face_tracker_ros import FaceTracker
 
 CONFIGS = Path(__file__).parents[1] / "config"
+ROUNDS = 3
 VGA = (640, 480)
 SIZES = ((320, 240), VGA, (1280, 720), (1920, 1080), (3840, 2160))
+FEATURES = [31, 35, 36, 39, 42, 45, 48, 54, 57]
 NAMES = {"library": "Library", "facemesh": "FaceMesh", "landmarker": "FaceLandmarker"}
 
 
@@ -39,8 +40,7 @@ class Costs(NamedTuple):
 class Contenders:
     """Takes turns, so that a change in the machine's load falls on all alike."""
 
-    def __init__(self, commands: Mapping[str, Sequence[str]], rounds: int) -> None:
-        self._rounds = rounds
+    def __init__(self, commands: Mapping[str, Sequence[str]]) -> None:
         self._workers = {
             name: subprocess.Popen(
                 command,
@@ -52,9 +52,9 @@ class Contenders:
             for name, command in commands.items()
         }
 
-    def time(self, scene: Scene, names: Sequence[str] = tuple(NAMES)) -> dict[str, Costs]:
+    def time(self, scene: Scene, names: Sequence[str], rounds: int) -> dict[str, Costs]:
         runs: dict[str, list[Costs]] = {name: [] for name in names if name in self._workers}
-        for _ in range(self._rounds):
+        for _ in range(rounds):
             for name, costs in runs.items():
                 costs.append(self._run(name, scene))
         return {name: costs[0]._replace(ms=np.median([run.ms for run in costs], 0)) for name, costs in runs.items()}
@@ -74,18 +74,18 @@ class Contenders:
 
 def measure(report: Report, contenders: Contenders, clips: Sequence[str], empty: str | None, quick: bool) -> None:
     whole, part = 500, 60 if quick else 100
-    main = Scene(clips[0], whole)
+    main, everyone, side_rounds = Scene(clips[0], whole), tuple(NAMES), 1 if quick else ROUNDS
     height, width = next(read_clip(main.clip)).shape[:2]
 
-    def timed(label: str, scene: Scene, names: Sequence[str] = tuple(NAMES)) -> dict[str, Costs]:
-        costs = contenders.time(scene, names)
+    def timed(label: str, scene: Scene, names: Sequence[str] = everyone, rounds: int = ROUNDS) -> dict[str, Costs]:
+        costs = contenders.time(scene, names, rounds)
         cells = {NAMES[name]: f"{cost.mean_ms:.2f} ({cost.faces.mean():.2f})" for name, cost in costs.items()}
         report.row("CPU ms a frame (faces reported a frame)", label, cells)
         return costs
 
     one = timed(f"{Path(main.clip).stem}, {width}x{height}", main)
     for clip in clips[1:]:
-        timed(Path(clip).stem, Scene(clip, 150 if quick else whole))
+        timed(Path(clip).stem, Scene(clip, 150 if quick else whole), everyone, side_rounds)
     once = timed("The first clip's start", Scene(main.clip, part), ["library"])["library"]
     nine = timed("The same at nine times the pixels", Scene(main.clip, part, (3 * width, 3 * height)), ["library"])
     papers = [
@@ -96,14 +96,15 @@ def measure(report: Report, contenders: Contenders, clips: Sequence[str], empty:
     for size in SIZES:
         for encoding in ("grey", "bgr", "jpeg"):
             scene = Scene(main.clip, part // 2 if size[0] > 1280 else part, size, encoding)
-            names = ["library"] if quick and encoding != "bgr" else list(NAMES)
-            formats[size, encoding] = timed(f"{size[0]}x{size[1]} {encoding}", scene, names)
-    grid = Scene(main.clip, part, window=_around_face(main.clip, part))
+            names = ["library"] if quick and encoding != "bgr" else list(everyone)
+            formats[size, encoding] = timed(f"{size[0]}x{size[1]} {encoding}", scene, names, side_rounds)
+    grid = _in_grid(Scene(main.clip, part))
     single, eight = timed("1 face, 720x720", grid), timed("8 faces, 720x720", grid._replace(faces=8))
     nobody = Scene(empty, whole, VGA) if empty else Scene(main.clip, whole, VGA, faces=0)
     idle = timed("No face, 640x480", nobody)
-    at_vga = [Scene(clip, whole, VGA) for clip in clips] + [Scene(main.clip, whole, VGA, covered=True)]
-    tail_ms = _states(report, [idle["library"], *(contenders.time(scene, ["library"])["library"] for scene in at_vga)])
+    at_vga = [Scene(clip, whole, VGA) for clip in clips] + [_behind_holes(Scene(main.clip, whole, VGA))]
+    runs = [contenders.time(scene, ["library"], ROUNDS)["library"] for scene in at_vga]
+    tail_ms = _states(report, [idle["library"], *runs])
 
     ours = one["library"].mean_ms
     if "facemesh" in one:
@@ -120,16 +121,32 @@ def measure(report: Report, contenders: Contenders, clips: Sequence[str], empty:
         report.target("No face, over FaceLandmarker", idle["library"].mean_ms / idle["landmarker"].mean_ms, 1)
 
 
-def _around_face(clip: str, frames: int) -> tuple[float, float, int]:
-    """A square close enough for MediaPipe's detector to find the face in a grid of nine."""
-    tracker, rate_hz = FaceTracker(), frame_rate(clip)
-    images = enumerate(islice(read_clip(clip), frames))
-    found = [face.landmarks for index, image in images for face in tracker.process(image, index / rate_hz)]
+def _landmarks(scene: Scene) -> dict[int, np.ndarray]:
+    tracker, rate_hz = FaceTracker(), frame_rate(scene.clip)
+    images = enumerate(frames_of(scene))
+    found = {index: face.landmarks for index, image in images for face in tracker.process(image, index / rate_hz)}
     if not found:
-        raise SystemExit(f"The first clip must show a face from its start, and {clip} does not")
+        raise SystemExit(f"The first clip must show a face from its start, and {scene.clip} does not")
+    return found
+
+
+def _in_grid(scene: Scene) -> Scene:
+    """Cut close enough for MediaPipe's detector to find the face in a grid of nine."""
+    found = list(_landmarks(scene).values())
     low, high = np.median(np.min(found, 1), 0), np.median(np.max(found, 1), 0)
     x, y = ((low + high) / 2).tolist()
-    return x, y, round(1.5 * max(high - low))
+    return scene._replace(window=(x, y, round(1.5 * max(high - low))))
+
+
+def _behind_holes(scene: Scene) -> Scene:
+    """For half of the clip only eyes, nostrils and mouth show: too little for the 3D fit, enough for the fallback."""
+    found = _landmarks(scene)
+    holes = {
+        str(index): [[*point, round(0.12 * np.ptp(points[:, 0]))] for point in points[FEATURES].astype(int).tolist()]
+        for index, points in found.items()
+        if 0.25 < index / len(found) < 0.75
+    }
+    return scene._replace(holes=holes)
 
 
 def _states(report: Report, runs: Sequence[Costs]) -> float:

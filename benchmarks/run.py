@@ -26,7 +26,7 @@ PARTS = ("library", "command", "node")
 @click.option("--facemesh", type=FILE, metavar="PYTHON", help="A Python with mediapipe 0.10.21, which has FaceMesh.")
 @click.option("--landmarker", type=(FILE, FILE), metavar="PYTHON TASK", help="One with mediapipe 1.5, and its model.")
 @click.option("--only", "parts", type=click.Choice(PARTS), multiple=True, default=PARTS, help="Repeatable.")
-@click.option("--quick", is_flag=True, help="One short round instead of the median of three.")
+@click.option("--quick", is_flag=True, help="About two minutes: fewer frames, and fewer medians of three.")
 def main(
     clips: tuple[str, ...],
     empty: str | None,
@@ -39,7 +39,7 @@ def main(
 
     Run it on an idle machine. The node is started through scripts/run.
     """
-    report, rounds, worker = Report(), 1 if quick else 3, str(HERE / "worker.py")
+    report, worker = Report(), str(HERE / "worker.py")
     commands = {"library": [sys.executable, worker, "library"]}
     if facemesh:
         commands["facemesh"] = [facemesh, worker, "facemesh"]
@@ -47,10 +47,10 @@ def main(
         commands["landmarker"] = [landmarker[0], worker, "landmarker", landmarker[1]]
     try:
         if "library" in parts:
-            with closing(library.Contenders(commands, rounds)) as contenders:
+            with closing(library.Contenders(commands)) as contenders:
                 library.measure(report, contenders, clips, empty, quick)
         if "command" in parts:
-            command.measure(report, clips[0], rounds)
+            command.measure(report, clips[0], 1 if quick else library.ROUNDS)
         if "node" in parts:
             node_rows.measure(report, clips[0], facemesh, quick)
     finally:

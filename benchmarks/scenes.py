@@ -1,6 +1,6 @@
 """The frames that are timed. Every contender's interpreter makes the same ones, from NumPy and OpenCV alone."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import NamedTuple
 
@@ -10,7 +10,6 @@ import numpy as np
 _TILES_ACROSS = 3
 _TILE_PX = 240
 _BLOCK_PX = 8
-_SLAT_PX = 40
 
 
 class Scene(NamedTuple):
@@ -25,8 +24,8 @@ class Scene(NamedTuple):
     """With 0, the picture is shuffled until it shows no face."""
     window: tuple[float, float, int] | None = None
     """The centre and the side of a square that is cut out, and stands `faces` times in a grid."""
-    covered: bool = False
-    """A blind closes over the picture and opens again, which loses the face bit by bit."""
+    holes: Mapping[str, list[list[int]]] | None = None
+    """Under a frame's number, the discs (x, y, radius) through which alone it shows. The rest is shuffled."""
     config: str = ""
 
 
@@ -45,16 +44,16 @@ def frames_of(scene: Scene) -> list[np.ndarray]:
     originals = list(islice(read_clip(scene.clip), scene.frames))
     threads = cv2.getNumThreads()
     cv2.setNumThreads(1)
-    frames = [_staged(image, scene, index / len(originals)) for index, image in enumerate(originals)]
+    frames = [_staged(image, scene, index) for index, image in enumerate(originals)]
     cv2.setNumThreads(threads)
     return frames
 
 
-def _staged(image: np.ndarray, scene: Scene, progress: float) -> np.ndarray:
+def _staged(image: np.ndarray, scene: Scene, index: int) -> np.ndarray:
     if scene.size:
         image = _within(image, *scene.size)
-    if scene.covered:
-        image = _covered(image, min(1, 2.4 * min(progress, 1 - progress)))
+    if scene.holes and str(index) in scene.holes:
+        image = _covered(image, scene.holes[str(index)])
     if scene.faces == 0:
         image = _shuffled(image)
     if scene.window:
@@ -72,9 +71,11 @@ def _within(image: np.ndarray, width: int, height: int) -> np.ndarray:
     return cv2.copyMakeBorder(image, top, spare_y - top, left, spare_x - left, cv2.BORDER_CONSTANT)
 
 
-def _covered(image: np.ndarray, share: float) -> np.ndarray:
-    image[np.arange(len(image)) % _SLAT_PX < share * _SLAT_PX] = 90
-    return image
+def _covered(image: np.ndarray, holes: list[list[int]]) -> np.ndarray:
+    shown = np.zeros(image.shape[:2], np.uint8)
+    for x, y, radius in holes:
+        cv2.circle(shown, (x, y), radius, (1,), cv2.FILLED)
+    return cv2.copyTo(image, shown, _shuffled(image))
 
 
 def _grid(image: np.ndarray, x: float, y: float, side: int, copies: int) -> np.ndarray:

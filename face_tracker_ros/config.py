@@ -42,7 +42,9 @@ class Config(Parameters):
         60.0, "The field of view that is assumed while there is no calibration.", unit="deg", low=5, high=160
     )
     rectified: bool = parameter(
-        False, "The images are already undistorted, so the calibration's projection matrix applies to them."
+        False,
+        "The images are already undistorted, so the calibration's projection matrix applies to them. "
+        "A topic with image_rect in its name needs no setting.",
     )
     fallback_limit_s: float = parameter(
         2.0, "How long the fallback may hold a face without a 3D fit.", unit="s", low=0, high=60

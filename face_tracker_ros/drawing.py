@@ -38,9 +38,9 @@ def draw_faces(image: np.ndarray, faces: Sequence[Face], camera: Camera | None) 
         lines = [f"{face.id} {face.state.value} {face.quality:.2f}"]
         if face.pose is not None:
             lines.append("yaw {:.0f} pitch {:.0f} roll {:.0f}".format(*face.pose.angles_deg))
-        _draw_caption(canvas, lines, face.landmarks.min(0), _COLOURS[face.state], scale)
+        _draw_caption(canvas, lines, face.landmarks, _COLOURS[face.state], scale)
     if not faces:
-        _draw_caption(canvas, [State.SEARCHING.value], np.zeros(2), _COLOURS[State.SEARCHING], scale)
+        _draw_caption(canvas, [State.SEARCHING.value], np.zeros((1, 2)), _COLOURS[State.SEARCHING], scale)
     return canvas
 
 
@@ -64,14 +64,15 @@ def _draw_axes(canvas: np.ndarray, pose: Pose, camera: Camera, thickness: int) -
         cv2.line(canvas, tuple(origin), tuple(tip), colour, thickness, cv2.LINE_AA, _SHIFT)
 
 
-def _draw_caption(canvas: np.ndarray, lines: list[str], above: np.ndarray, colour: Colour, scale: float) -> None:
-    """Write on a darkened box over the point `above`, moved into the image where need be."""
+def _draw_caption(canvas: np.ndarray, lines: list[str], points: np.ndarray, colour: Colour, scale: float) -> None:
+    """Write on a darkened box over the points, or under them where the image has no room."""
     font, size, stroke = cv2.FONT_HERSHEY_SIMPLEX, 0.42 * scale, round(scale)
     margin, spacing = round(4 * scale), round(15 * scale)
     width = max(cv2.getTextSize(line, font, size, stroke)[0][0] for line in lines) + 2 * margin
     height = spacing * len(lines) + margin
-    left = int(max(0, min(above[0], canvas.shape[1] - width)))
-    top = int(max(0, min(above[1] - height - 2 * spacing, canvas.shape[0] - height)))
+    over, under = points[:, 1].min() - height - spacing, points[:, 1].max() + margin
+    left = int(max(0, min(points[:, 0].min(), canvas.shape[1] - width)))
+    top = int(max(0, min(over if over >= 0 else under, canvas.shape[0] - height)))
     canvas[top : top + height, left : left + width] //= 3
     for row, line in enumerate(lines, 1):
         cv2.putText(

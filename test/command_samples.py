@@ -48,9 +48,11 @@ def write_calibration(focal_px=CAMERA.fx):
     return "camera.yaml"
 
 
-def write_bag(path, storage="MCAP", encoding="mono8", cameras=None, broken=None, stamped=True):
+def write_bag(
+    path, storage="MCAP", encoding="mono8", cameras=None, broken=None, stamped=True, name="image_raw", barrel=0.0
+):
     """`cameras` maps a namespace to its focal length. Each calibration comes once, after the second image."""
-    types = {name.rpartition("/")[2]: kind for name, kind in TYPES.types.items()}
+    types = {full.rpartition("/")[2]: kind for full, kind in TYPES.types.items()}
     with Writer(path, version=8, storage_plugin=StoragePlugin[storage]) as bag:
         add = cache(lambda topic, kind: bag.add_connection(topic, kind, typestore=TYPES))
 
@@ -63,15 +65,20 @@ def write_bag(path, storage="MCAP", encoding="mono8", cameras=None, broken=None,
             header = types["Header"](types["Time"](*divmod(stamp_ns * stamped, 10**9)), "camera")
             if encoding == "jpeg":
                 data = cv2.imencode(".jpg", sample.image)[1].ravel()
-                topic, image = "image_raw/compressed", types["CompressedImage"](header, "jpeg", data)
+                topic, image = f"{name}/compressed", types["CompressedImage"](header, "jpeg", data)
             else:
                 fields = encode(sample.image, encoding)
                 fields["data"] = np.frombuffer(fields["data"], np.uint8)
-                topic, image = "image_raw", types["Image"](header, **fields)
+                topic, image = name, types["Image"](header, **fields)
             for namespace, focal_px in (cameras or {"/camera": CAMERA.fx}).items():
                 write(f"{namespace}/{topic}", stamp_ns + 500, image, 100 if index == broken else None)
                 if index == 1:
-                    matrices = np.zeros(5), np.array(camera_matrix(focal_px), float), np.eye(3).ravel(), np.zeros(12)
+                    matrices = (
+                        barrel * np.eye(5)[0],
+                        np.array(camera_matrix(focal_px), float),
+                        np.eye(3).ravel(),
+                        np.zeros(12),
+                    )
                     region = types["RegionOfInterest"](0, 0, 0, 0, False)
                     info = types["CameraInfo"](header, 480, 640, "plumb_bob", *matrices, 0, 0, region)
                     write(f"{namespace}/camera_info", stamp_ns + 600, info)
