@@ -38,9 +38,9 @@ def main(frames: int, config: str) -> None:
 
     With robot.yaml, every face also makes and removes its REP-155 publishers. Run this through scripts/run.
     """
-    rng, seen, ids, settled_mb, peak_mb = random.Random(0), Counter[str](), set(), 0.0, 0.0
+    rng, seen, ids, settled_mb, peak_mb = random.Random(0), Counter[str](), set[str](), 0.0, 0.0
     replay.isolate()
-    command = replay.node_command("--params-file", str(shipped(config)), "--log-level", "error")
+    command = replay.node_command("--params-file", str(shipped(config)), "--log-level", "fatal")
     with replay.running(command) as node, closing(replay.Peer()) as peer:
         images = peer.node.create_publisher(Image, "image", 2)
         answers, reports = peer.listen(Faces, "face_tracker/faces", 2), peer.listen(DiagnosticArray, "/diagnostics", 1)

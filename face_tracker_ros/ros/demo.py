@@ -14,7 +14,6 @@ from typing import Any, NamedTuple
 import click
 import numpy as np
 from geometry_msgs.msg import PoseWithCovarianceStamped
-from rclpy.qos import DurabilityPolicy, QoSProfile
 from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import CameraInfo, Image
 from std_srvs.srv import Trigger
@@ -64,7 +63,7 @@ def demo(file: Path | None, out: Path, camera: Path | None, config: Path | None,
     truth: list[np.ndarray] = []
     opened: AbstractContextManager[Source] = open_source(file, options, rectified) if file else _drive(truth)
     video, plot = out / "annotated.mp4", out / "pose.png"
-    command = replay.node_command("--log-level", "warn", *(["--params-file", str(config)] if config else []))
+    command = replay.node_command("--log-level", "error", *(["--params-file", str(config)] if config else []))
     replay.isolate()
     with opened as source:
         if source.live:
@@ -101,13 +100,11 @@ class _Player:
     def __init__(self, peer: replay.Peer, node: Popen) -> None:
         self._peer, self._node = peer, node
         self._images = peer.node.create_publisher(Image, "image", 1)
-        latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-        self._infos = peer.node.create_publisher(CameraInfo, "camera_info", latched)
+        self._infos = peer.node.create_publisher(CameraInfo, "camera_info", 1)
         self._faces = peer.listen(Faces, "face_tracker/faces")
         self._poses = peer.listen(PoseWithCovarianceStamped, "face_tracker/pose")
         self._tf = peer.listen(TFMessage, "/tf")
         self._pictures = peer.listen(Image, "face_tracker/debug_image", 2)
-        self._camera: Camera | None = None
 
     def play(self, source: Source, calibration: Camera | None) -> Iterator[tuple[Answer, np.ndarray]]:
         connected = False
@@ -118,12 +115,13 @@ class _Player:
                 warn(f"Passing over frame {index}: {error}")
                 continue
             camera = calibration or frame.camera
-            if camera and camera != self._camera:
-                self._camera = camera
-                self._infos.publish(replay.camera_info(camera))
             if not connected:
                 self._connect(image)
                 connected = True
+                if not camera:
+                    warn("There is no calibration (--camera), so the default view is assumed and distances are rough")
+            if camera:
+                self._infos.publish(replay.camera_info(camera))
             yield self._ask(image_message(replay.header(frame.stamp_ns), image))
 
     def _connect(self, image: np.ndarray) -> None:
@@ -139,7 +137,7 @@ class _Player:
 
         if not (self._peer.connect(self._images, greeting, answered) and reset.wait_for_service(30)):
             raise InputError("The node does not answer over DDS")
-        self._peer.wait(lambda: False, 0.5)
+        self._peer.wait(lambda: False, 0.5)  # For the answers to the other greetings.
         self._peer.wait(reset.call_async(Trigger.Request()).done)
 
     def _ask(self, message: Image) -> tuple[Answer, np.ndarray]:

@@ -35,16 +35,21 @@ class Diagnostics:
         self._topic.publish(message)
         if time.monotonic() - self._started_s > _PATIENCE_S:  # Discovery takes a moment.
             for level, text in findings:
-                if level != OK and text not in ("fallback", "inactive"):
-                    self.log(text)
+                if level != OK and text not in ("fallback", "inactive") and self._is_news(text):
+                    self._node.get_logger().warning(text)
 
     def publish_inactive(self) -> None:
         self.publish([(WARN, "inactive")], [])
 
-    def log(self, fault: str) -> None:
-        """At once if it is new, and then once a minute. A stream of different faults cannot flood the log."""
+    def log_error(self, fault: str) -> None:
+        if self._is_news(fault):
+            self._node.get_logger().error(fault)
+
+    def _is_news(self, fault: str) -> bool:
+        """True at once for a new fault, and then once a minute. A stream of different faults cannot flood the log."""
         now_s = time.monotonic()
         self._logged_s = {text: then_s for text, then_s in self._logged_s.items() if now_s - then_s < _REPEAT_S}
-        if fault not in self._logged_s and len(self._logged_s) < _MOST_LINES:
-            self._logged_s[fault] = now_s
-            self._node.get_logger().warning(fault)
+        if fault in self._logged_s or len(self._logged_s) >= _MOST_LINES:
+            return False
+        self._logged_s[fault] = now_s
+        return True

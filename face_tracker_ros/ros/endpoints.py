@@ -83,7 +83,7 @@ class Input:
             durability=DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE,
         )
         callback, group = (self._callback, None) if self._callback else (lambda _: None, Unwatched())
-        subscription = self._node.create_subscription(message_type, topic, callback, qos, callback_group=group)
+        subscription: Any = self._node.create_subscription(message_type, topic, callback, qos, callback_group=group)
         for handler in subscription.event_handlers:  # They warn of the very mismatch that `follow` mends.
             handler.callback_group = Unwatched()
         return subscription

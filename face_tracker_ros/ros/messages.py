@@ -12,13 +12,14 @@ from geometry_msgs.msg import PoseWithCovariance, Quaternion, TransformStamped, 
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
-from face_tracker_ros import msg
+from face_tracker_ros.msg import Face as FaceMessage
+from face_tracker_ros.msg import Quality
 from face_tracker_ros.tracking.face import Face, Pose, State
 
 STATES = {
-    State.SEARCHING: msg.Quality.SEARCHING,
-    State.TRACKING: msg.Quality.TRACKING,
-    State.FALLBACK: msg.Quality.FALLBACK,
+    State.SEARCHING: Quality.SEARCHING,
+    State.TRACKING: Quality.TRACKING,
+    State.FALLBACK: Quality.FALLBACK,
 }
 _NO_ANGLES = (0.0, 0.0, 0.0)
 
@@ -33,7 +34,7 @@ def fill_transform(message: TransformStamped, header: Header, child: str, pose: 
     _place(message.transform.translation, message.transform.rotation, pose)
 
 
-def fill_face(message: msg.Face, face_id: str, face: Face) -> None:
+def fill_face(message: FaceMessage, face_id: str, face: Face) -> None:
     pose = face.pose
     mounted = pose and pose.mounted_angles_deg
     message.id, message.primary, message.state = face_id, bool(face.primary), STATES[face.state]
@@ -48,7 +49,7 @@ def fill_face(message: msg.Face, face_id: str, face: Face) -> None:
     message.yaw, message.pitch, message.roll = map(math.radians, pose.angles_deg if pose else _NO_ANGLES)
     message.mounted_yaw, message.mounted_pitch, message.mounted_roll = map(math.radians, mounted or _NO_ANGLES)
     message.right_eye_openness, message.left_eye_openness, message.mouth_openness = (
-        msg.Face.UNKNOWN if value is None else float(value) for value in face.openness
+        FaceMessage.UNKNOWN if value is None else float(value) for value in face.openness
     )
 
 

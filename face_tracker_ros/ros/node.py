@@ -82,7 +82,7 @@ class FaceTrackerNode(LifecycleNode):
 
     def _fail(self, failure: str) -> None:
         self._health.failed(failure)
-        self._diagnostics.log(failure)
+        self._diagnostics.log_error(failure)
 
     def _on_tick(self) -> None:
         self._ticks += 1

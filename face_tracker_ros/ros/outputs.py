@@ -8,10 +8,11 @@ from sensor_msgs.msg import Image
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
 
-from face_tracker_ros import msg
 from face_tracker_ros.config import MAX_FACES
 from face_tracker_ros.drawing import draw_faces
 from face_tracker_ros.errors import InputError
+from face_tracker_ros.msg import Face as FaceMessage
+from face_tracker_ros.msg import Faces, Quality
 from face_tracker_ros.ros.endpoints import publisher
 from face_tracker_ros.ros.markers import markers
 from face_tracker_ros.ros.messages import STATES, fill_face, fill_pose, fill_transform, image_message
@@ -28,16 +29,16 @@ class Outputs:
         humans = _humans_class() if rep155 else None
         self._pose = publisher(node, PoseWithCovarianceStamped, "~/pose")
         self._tf = publisher(node, TFMessage, "/tf", 100)
-        self._faces = publisher(node, msg.Faces, "~/faces")
-        self._quality = publisher(node, msg.Quality, "~/quality")
+        self._faces = publisher(node, Faces, "~/faces")
+        self._quality = publisher(node, Quality, "~/quality")
         self._markers = publisher(node, MarkerArray, "~/markers", 1)
         self._debug_image = publisher(node, Image, "~/debug_image", 1)
         self._humans = humans(node, self._tf) if humans else None
         self._pose_message = PoseWithCovarianceStamped()
         self._tf_message = TFMessage(transforms=[TransformStamped()])
-        self._faces_message = msg.Faces()
-        self._face_messages = [msg.Face() for _ in range(MAX_FACES)]
-        self._quality_message = msg.Quality()
+        self._faces_message = Faces()
+        self._face_messages = [FaceMessage() for _ in range(MAX_FACES)]
+        self._quality_message = Quality()
 
     def publish(self, result: Result, head_frame: str, crop_px: int) -> None:
         """The most urgent first."""
@@ -85,7 +86,7 @@ class Outputs:
     def _publish_quality(self, result: Result, primary: Face | None) -> None:
         message = self._quality_message
         message.header = result.header
-        message.state = STATES[primary.state] if primary else msg.Quality.SEARCHING
+        message.state = STATES[primary.state] if primary else Quality.SEARCHING
         message.quality = float(primary.quality) if primary else 0.0
         self._quality.publish(message)
 

@@ -167,10 +167,13 @@ def test_cameras_of_any_qos_and_type_may_come_and_go(start):
         assert (values["image topic"], values["reliability"]) == ("/" + options.get("topic", "image"), reliability)
 
 
-def test_a_stalled_node_drops_old_frames(node):
+@pytest.mark.parametrize("publishers", [1, 2], ids=["counted by sequence number", "counted by stamp"])
+def test_a_stalled_node_drops_old_frames(node, publishers):
     def dropped():
         return int({item.key: item.value for item in node.diagnosis("", [portrait()]).values}["dropped frames"])
 
+    idle = [node.node.create_publisher(Image, "image", 1) for _ in range(1, publishers)]
+    dropped()  # Time for the node to see the second publisher.
     before = dropped()
     node.send(portrait())
     node.process.send_signal(signal.SIGSTOP)
@@ -182,7 +185,9 @@ def test_a_stalled_node_drops_old_frames(node):
         node.process.send_signal(signal.SIGCONT)
     node.reply(node.faces, last)
     assert len(node.faces) <= 10
-    assert dropped() - before >= 10
+    assert 10 <= dropped() - before < 40
+    for publisher in idle:
+        node.node.destroy_publisher(publisher)
 
 
 HOSTS = """
