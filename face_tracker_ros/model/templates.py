@@ -1,6 +1,7 @@
 """The Template Selection Tracker's models (Cristinacce and Cootes, sections 3.1, 3.2 and 4.2).
 
 Points are complex numbers x + iy, so that a similarity is one multiplication and one addition.
+Products are small or go through `einsum`: a large one wakes BLAS's threads, which then spin between frames.
 """
 
 from dataclasses import dataclass
@@ -32,11 +33,11 @@ BOX_PX = 68.0
 PATCH_PX = 19
 
 _BANDS = 11
-_FREQUENCIES = np.array([(down, across) for down in range(_BANDS) for across in range(_BANDS - down)][1:])
+_DOWN, _ACROSS = np.array([(down, across) for down in range(_BANDS) for across in range(_BANDS - down)][1:]).T
 _WAVES = np.cos(np.pi / PATCH_PX * np.outer(np.arange(_BANDS), np.arange(PATCH_PX) + 0.5)).astype(np.float32)
 _WAVES /= np.linalg.norm(_WAVES, axis=1, keepdims=True)
-COSINES = np.array([np.outer(*_WAVES[pair]).ravel() for pair in _FREQUENCIES])
-"""Templates are stored in these orthonormal low frequencies. The constant is left out, so each has zero mean."""
+CODE_SIZE = len(_DOWN)
+"""A patch's code is its lowest orthonormal cosine frequencies. The constant is left out, so it has zero mean."""
 
 
 def as_complex(pairs: np.ndarray) -> np.ndarray:
@@ -48,22 +49,23 @@ def as_pairs(points: np.ndarray) -> np.ndarray:
 
 
 def encode(patches: np.ndarray) -> np.ndarray:
-    return patches.reshape(*patches.shape[:-2], -1) @ COSINES.T
+    return (_WAVES @ patches @ _WAVES.T)[..., _DOWN, _ACROSS]
 
 
 def encode_everywhere(windows: np.ndarray) -> np.ndarray:
-    """The code at each row and column of each window. The cosines are separable, which makes this cheap."""
+    """The code at each row and column of each window."""
     side = windows.shape[-1]
     reach = side - PATCH_PX + 1
     sliding = np.zeros((len(_WAVES), reach, side), np.float32)
     for first in range(reach):
         sliding[:, first, first : first + PATCH_PX] = _WAVES
-    down, across = _FREQUENCIES.T
-    return np.moveaxis((sliding @ windows[:, None])[:, down] @ sliding[across].transpose(0, 2, 1), 1, -1)
+    return np.moveaxis((sliding @ windows[:, None])[:, _DOWN] @ sliding[_ACROSS].transpose(0, 2, 1), 1, -1)
 
 
 def decode(codes: np.ndarray) -> np.ndarray:
-    return (codes @ COSINES).reshape(*codes.shape[:-1], PATCH_PX, PATCH_PX)
+    spectra = np.zeros((*codes.shape[:-1], _BANDS, _BANDS), np.float32)
+    spectra[..., _DOWN, _ACROSS] = codes
+    return _WAVES.T @ spectra @ _WAVES
 
 
 def unit(codes: np.ndarray) -> np.ndarray:
@@ -77,7 +79,7 @@ def mirrored(features: np.ndarray) -> np.ndarray:
 
 
 def mirrored_codes(codes: np.ndarray) -> np.ndarray:
-    return codes[..., _MIRROR, :] * (1 - 2 * (_FREQUENCIES[:, 1] % 2)).astype(codes.dtype)
+    return codes[..., _MIRROR, :] * (1 - 2 * (_ACROSS % 2)).astype(codes.dtype)
 
 
 @dataclass(frozen=True)
@@ -127,7 +129,11 @@ class PlaneShape:
 
     def coefficients(self, displacements: np.ndarray) -> np.ndarray:
         """b of equation 1, for one or many displacements of the features."""
-        return np.ascontiguousarray(displacements).view(float) @ self.feature_modes.T
+        return np.einsum("...k,mk", np.ascontiguousarray(displacements).view(float), self.feature_modes)
+
+    def displacements(self, coefficients: np.ndarray) -> np.ndarray:
+        """Pb of equation 1, for all the landmarks."""
+        return np.einsum("m,mk", coefficients, self.modes.view(float)).view(complex)
 
 
 @dataclass(frozen=True)
@@ -147,7 +153,7 @@ class TemplateBank:
     @classmethod
     def load(cls, folder: Path, shape: PlaneShape) -> "TemplateBank":
         # Faces run along the last axis because like values compress best side by side.
-        arrays = load_part(folder, PART, {"features": ("faces", COUNT, 2), "codes": (len(COSINES), COUNT, "faces")})
+        arrays = load_part(folder, PART, {"features": ("faces", COUNT, 2), "codes": (CODE_SIZE, COUNT, "faces")})
         return cls.of(shape, as_complex(arrays["features"]), np.ascontiguousarray(arrays["codes"].T))
 
 
@@ -186,7 +192,7 @@ class PictorialModel(NamedTuple):
     @classmethod
     def load(cls, folder: Path) -> "PictorialModel":
         layout: Layout = {
-            "filters": (COUNT, len(COSINES), "units"),
+            "filters": (COUNT, CODE_SIZE, "units"),
             "thresholds": (COUNT, 1, "units"),
             "votes": (COUNT, "units", 1),
             **dict.fromkeys(Structure._fields, ("structures", COUNT, 2)),

@@ -13,7 +13,7 @@ _NOISE = 0.05
 """Less contrast than this, in a window whose light is flattened, correlates with nothing."""
 
 _REACH_PX = 12
-_FIRST_REACH_PX = 24
+_FIRST_REACH_PX = 20
 _CONVERGED_PX = 0.5
 _SHIFT_COST = 0.004
 _POSE_STEPS = np.array([0.04, 0.04, 1.0, 1.0])
@@ -70,36 +70,43 @@ def converge(
             templates = selection.select(centres, central_patches(windows, selection.patch_px))
         surfaces = np.maximum(correlate(windows, templates, _NOISE), selection.least_response)
         landmarks, responses, score = _search(surfaces, centres, base, shape, selection.share_of_ratio)
-        match = Match(frame.to_image(landmarks), responses, score / COUNT, templates)
         if retained is None and np.abs(landmarks[FEATURES] - centres).mean() < _CONVERGED_PX:
             break
-        features, retained = match.landmarks[FEATURES], None
-    return match
+        features, retained = frame.to_image(landmarks[FEATURES]), None
+    return Match(frame.to_image(landmarks), responses, score / COUNT, templates)
 
 
 def complete(features: np.ndarray, shape: PlaneShape) -> np.ndarray:
     """These features as they are, and the other landmarks from the nearest shape."""
     mean = shape.mean[FEATURES]
     frame = Frame.fitted(mean, features)
-    landmarks = frame.to_image(shape.mean + shape.coefficients(frame.from_image(features) - mean) @ shape.modes)
+    landmarks = frame.to_image(shape.mean + shape.displacements(shape.coefficients(frame.from_image(features) - mean)))
     landmarks[FEATURES] = features
     return landmarks
+
+
+def _best_shift(surfaces: np.ndarray) -> complex:
+    """Where the surfaces agree best. Of two like places, the nearer wins."""
+    steps = np.arange(surfaces.shape[1]) - surfaces.shape[1] // 2
+    costs = _SHIFT_COST * steps**2
+    row, column = divmod(int(np.argmax(surfaces.sum(0) - costs - costs[:, None])), len(steps))
+    return complex(steps[column], steps[row])
 
 
 def _search(
     surfaces: np.ndarray, centres: np.ndarray, base: np.ndarray, shape: PlaneShape, share_of_ratio: float
 ) -> tuple[np.ndarray, np.ndarray, float]:
-    """Maximise equation 4, from the shift at which the surfaces agree best."""
+    """The landmarks that maximise equation 4, their responses, and its value."""
     weight = share_of_ratio * shape.response_ratio
     cost = weight / shape.residual_variance
-    smoothed, features, side = spread(surfaces, cost, cost), base[FEATURES], surfaces.shape[1]
+    smoothed, features = spread(surfaces, cost, cost), base[FEATURES]
     objective = Objective(
         smoothed, centres.view(float), features.view(float), shape.feature_modes, weight / shape.variances
     )
-    distances = np.square(np.arange(side) - side // 2)
-    row, column = divmod(int(np.argmax(smoothed.sum(0) - _SHIFT_COST * (distances + distances[:, None]))), side)
-    start = np.concatenate([(1, 0, column - side // 2, row - side // 2), shape.coefficients(centres - features)])
+    shift = _best_shift(smoothed)
+    start = np.concatenate([(1, 0, shift.real, shift.imag), shape.coefficients(centres - features)])
     steps = np.concatenate([_POSE_STEPS, np.minimum(np.sqrt(shape.variances), _SHAPE_STEP_PX)])
     best = objective.maximise(start, steps, _TOLERANCE, _MAX_EVALUATIONS)
     score, responses = objective.evaluate(best)
-    return Frame(complex(*best[:2]), complex(*best[2:4])).to_image(base + best[4:] @ shape.modes), responses, score
+    pose = Frame(complex(*best[:2]), complex(*best[2:4]))
+    return pose.to_image(base + shape.displacements(best[4:])), responses, score

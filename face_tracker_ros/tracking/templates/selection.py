@@ -34,7 +34,7 @@ class NearestTemplates:
     share_of_ratio = 0.03
 
     def __init__(self, shape: PlaneShape, bank: TemplateBank) -> None:
-        self._shape, self._bank = shape, bank
+        self._shape, self._codes, self._shapes = shape, bank.codes, np.ascontiguousarray(bank.shapes.T)
         self._half_lengths = np.square(bank.shapes).sum(1) / 2
 
     def base(self, features: np.ndarray) -> np.ndarray:
@@ -42,9 +42,9 @@ class NearestTemplates:
 
     def select(self, features: np.ndarray, texture: np.ndarray) -> np.ndarray:
         coefficients = self._shape.coefficients(features - self._shape.mean[FEATURES])
-        distances = self._half_lengths - self._bank.shapes @ coefficients.astype(np.float32)
+        distances = self._half_lengths - np.einsum("m,mf", coefficients.astype(np.float32), self._shapes)
         nearest = np.argpartition(distances, min(NEIGHBOURS, len(distances)) - 1)[:NEIGHBOURS]
-        return decode(best_textures(unit(self._bank.codes[nearest]), encode(texture), _BLEND))
+        return decode(best_textures(unit(self._codes[nearest]), encode(texture), _BLEND))
 
     def accepts(self, match: Match) -> bool:
         """Section 4.3: by equation 4."""

@@ -102,14 +102,13 @@ class TemplateTracker:
         features, models = as_complex(landmarks)[FEATURES], self._models
         if not (np.isfinite(features).all() and Frame.fitted(models.shape.mean[FEATURES], features).is_usable()):
             return None
-        if self._person:
-            retained = self._person.expected(features) if self._retained is None else self._retained
-            match = converge(image, features, models.shape, self._person, _FOLLOW_ITERATIONS, retained)
-            return self._judge(match, self._person)
-        if self._method in ("avg", "psm"):
+        if not self._person and self._method in ("avg", "psm"):
             return None
-        match = converge(image, features, models.shape, models.nearest, _FOLLOW_ITERATIONS, self._retained)
-        return self._judge(self._as_configured(match, image, features), models.nearest)
+        selection = self._person or models.nearest
+        if self._person and self._retained is None:
+            self._retained = self._person.expected(features)
+        match = converge(image, features, models.shape, selection, _FOLLOW_ITERATIONS, self._retained)
+        return self._judge(match if self._person else self._as_configured(match, image, features), selection)
 
     def _forget(self) -> None:
         self._person = PersonalTemplates(self._models.shape)
