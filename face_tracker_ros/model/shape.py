@@ -43,4 +43,4 @@ class ShapeModel:
 
     def points(self, shape: np.ndarray) -> np.ndarray:
         """Equation 2: the points for these `MODES` coefficients."""
-        return self.mean + (shape @ self.modes.reshape(MODES, -1)).reshape(POINTS, 3)
+        return self.mean + np.einsum("m,mpc->pc", shape, self.modes)  # `@` would wake OpenBLAS's spinning threads

@@ -43,7 +43,8 @@ class Alignment:
     def covariance(self, view: View, head: Head) -> np.ndarray:
         """Of the last fit's pose in the camera's frame, whatever the shape, if a unit weight means one pixel."""
         rows = self._aligner.jacobian.reshape(RIGID + MODES, -1) * np.sqrt(self._aligner.weights.ravel())
-        information = rows.dot(rows.T) + np.diag(self._springs + 1e-6)
+        # NumPy's product of this size would wake OpenBLAS's threads, which then spin.
+        information = cv2.mulTransposed(rows, False) + np.diag(self._springs + 1e-6)
         x, y, z = head.rotation.dot(_PIVOT_M).tolist()
         pose_from_values = np.zeros((RIGID, RIGID + MODES))
         pose_from_values[:3, :3] = pose_from_values[3:, 3:RIGID] = view.rotation
