@@ -79,6 +79,14 @@ def test_nobody_outside_the_seat_takes_over(seat):
     assert is_on(results[-1][0], truth)
 
 
+def test_a_neighbour_just_outside_the_seat_does_not_inherit_the_id():
+    driver, neighbour = Actor(0, (0.08, 0, 0.7)), Actor(1, (-0.14, 0, 0.75))
+    tracker = FaceTracker(Config(search_region=(0.42, 0, 1, 1)))
+    results = play(tracker, [scene(driver, neighbour)] * 3 + [scene(neighbour)] * 30)
+    assert ids(results[2]) == [1]
+    assert not any(results[6:])
+
+
 @pytest.mark.parametrize("weak_face_stays", [True, False])
 def test_a_weak_track_does_not_keep_out_a_convincing_face(monkeypatch, weak_face_stays):
     judge = LearnedPatches.judge

@@ -54,8 +54,8 @@ class People:
     def missing(self) -> list[Track]:
         return [track for track in self.tracks if track.sighting is None]
 
-    def wants_more(self) -> bool:
-        return len(self._trusted()) + self._convincing(math.inf) < self._config.max_faces
+    def wants_more(self, besides: int = 0) -> bool:
+        return besides + len(self._trusted()) + self._convincing(math.inf) < self._config.max_faces
 
     def has_newcomer(self) -> bool:
         return self._convincing(math.inf) > 0
@@ -88,14 +88,18 @@ class People:
         `person` made the fit. It is `owner`'s, if the fit started from that track's last pose.
         """
         track = self._returning(sighting.centre, frame)
-        just_seen = track is not None and frame.time_s - track.seen_s < REACH_S
-        if self._taken(sighting.centre) or not in_seat(self._config, frame.camera, sighting.centre, just_seen):
+        unbroken = (
+            track is not None
+            and frame.time_s - track.seen_s < REACH_S
+            and _same_face(track.expected(frame), sighting.centre)
+        )
+        if self._taken(sighting.centre) or not in_seat(self._config, frame.camera, sighting.centre, loosely=unbroken):
             return
         if owner is not None and owner is not track:
             person = person.another()
         if track is not None:
             track.sighting = sighting
-            if not just_seen:
+            if not unbroken:
                 track.person = person
             self.separate(frame)
         else:

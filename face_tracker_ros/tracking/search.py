@@ -65,7 +65,8 @@ class Search:
             return
         rested = frame.time_s - self._searched_s >= FULL_SEARCH_GAP_S
         self.was_full = frame.jumped or (rested and any(map(self._just_lost, people.missing())))
-        if not self.was_full:
+        held = sum(track.state is State.FALLBACK for track in people.missing())
+        if not self.was_full and people.wants_more(besides=held):
             yield from self._swept(self._plan, frame, people)
             # A sweep meets faces in any order, so it may have passed over a larger one.
             self.was_full = rested and people.has_newcomer() and self._methods.network is not None
