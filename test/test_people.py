@@ -103,6 +103,14 @@ def test_a_weak_track_does_not_keep_out_a_convincing_face(monkeypatch, weak_face
     assert [(face.id, face.primary) for face in results[-1]] == [(2, True)]
 
 
+def test_the_id_waits_where_the_face_was_last_seen_well(monkeypatch):
+    tracker, judge = FaceTracker(), LearnedPatches.judge
+    play(tracker, [scene(Actor(0, (0.22, 0, 0.7)))] * 3)
+    monkeypatch.setattr(LearnedPatches, "judge", lambda *a: (fit := judge(*a)) and fit._replace(quality=0.3))
+    play(tracker, [scene(Actor(0, (x, 0, 0.7))) for x in np.linspace(0.2, -0.25, 20)] + [scene()] * 30, start_s=0.1)
+    assert ids(play(tracker, [scene(Actor(0, (0.22, 0, 0.7)))] * 9, start_s=1.8)[-1]) == [1]
+
+
 def test_live_changes_of_the_limit_and_the_seat_apply_at_once():
     tracker, both = FaceTracker(Config(max_faces=2)), scene(DRIVER, PASSENGER)
     assert ids(tracker.process(both, 0)) == [1, 2]

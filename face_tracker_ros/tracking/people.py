@@ -10,7 +10,7 @@ from face_tracker_ros.tracking.methods import Person
 from face_tracker_ros.tracking.mounting import ahead_from_camera
 from face_tracker_ros.tracking.placement import Point, carried, centre_of, separation
 from face_tracker_ros.tracking.seat import in_seat
-from face_tracker_ros.tracking.track import Sighting, Track
+from face_tracker_ros.tracking.track import CONVINCING_QUALITY, Sighting, Track
 
 SAME_FACE_WIDTHS = 0.45
 """Two centres that appear closer than this belong to one face, or one hides the other."""
@@ -18,8 +18,6 @@ REACH_WIDTHS = (1.0, 2.0)
 """How far from its place a lost face is recognised: at once, and after `REACH_S`."""
 REACH_S = 0.3
 REACH_LOG_DISTANCE = 0.45
-CONVINCING_QUALITY = 0.6
-"""A new face of lower quality does not end the search."""
 WEAK_QUALITY = 0.45
 """A face that was never better may be no face. It reserves no place, and gives way to a convincing one."""
 CLEARLY_FARTHER = 1.3
@@ -48,13 +46,14 @@ class People:
         for track in self.tracks:
             track.restart(anybody.another())
             if frame.camera != frame.last_camera:
-                track.head = carried(track.head, frame.last_camera, frame.camera)
+                track.head = track.home = carried(track.head, frame.last_camera, frame.camera)
                 track.centre = centre_of(track.head)
 
     def missing(self) -> list[Track]:
         return [track for track in self.tracks if track.sighting is None]
 
     def wants_more(self, besides: int = 0) -> bool:
+        """A doubtful new face does not end the search."""
         return besides + len(self._trusted()) + self._convincing(math.inf) < self._config.max_faces
 
     def has_newcomer(self) -> bool:
@@ -151,8 +150,8 @@ class People:
             return True
         if absent_s > DISPLACED_MEMORIES * self._config.memory_s or len(seen) < self._config.max_faces:
             return False
-        newest = seen[-1]
-        return newest.born_s > track.seen_s and math.hypot(*newest.centre) > CLEARLY_FARTHER * math.hypot(*track.centre)
+        newest, distance_m = seen[-1], math.hypot(*centre_of(track.home))
+        return newest.born_s > track.seen_s and math.hypot(*newest.centre) > CLEARLY_FARTHER * distance_m
 
     def _may_lead(self, track: Track, frame: Frame) -> bool:
         """Somebody who was seen beside the primary person is somebody else. A newcomer may stand in for them."""
@@ -175,13 +174,13 @@ class People:
         return any(_same_face(other.centre, centre) for other in self._trusted() + new)
 
     def _returning(self, centre: Point, frame: Frame) -> Track | None:
-        """The missing track that best explains a face here. It may have stopped, or kept moving."""
+        """The missing track that best explains a face here. It may have stopped, kept moving, or gone home."""
 
         def reaches(track: Track) -> bool:
             at_once, later = REACH_WIDTHS
             reach = at_once + (later - at_once) * min((frame.time_s - track.seen_s) / REACH_S, 1.0)
-            (stopped, depth), (moving, _) = separation(track.centre, centre), separation(track.expected(frame), centre)
-            return min(stopped, moving) < reach and depth < REACH_LOG_DISTANCE
+            gaps = (separation(place, centre) for place in (track.centre, track.expected(frame), centre_of(track.home)))
+            return any(aside < reach and depth < REACH_LOG_DISTANCE for aside, depth in gaps)
 
         return min(filter(reaches, self.missing()), key=lambda track: _surprise(track, centre, frame), default=None)
 

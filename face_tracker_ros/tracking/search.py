@@ -82,7 +82,8 @@ class Search:
         if absent_s <= EAGER_S and self._refits(track, frame) and people.wants(track.centre, frame):
             yield Proposal(track.head, track)
         if not track.sighting:
-            spot, _ = locate(frame.camera, track.predicted(frame))
+            at_home = absent_s > EAGER_S and absent_s // REVISIT_S % 2
+            spot, _ = locate(frame.camera, track.home if at_home else track.predicted(frame))
             nearby = Scan(self._methods.network or self._methods.cascade, around(spot, 1.5, frame.image.shape))
             yield from map(Proposal, self._scanned([nearby], frame, people, 1))
 

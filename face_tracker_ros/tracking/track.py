@@ -14,6 +14,7 @@ from face_tracker_ros.tracking.placement import Point, centre_of
 from face_tracker_ros.tracking.pose_filter import PoseFilter
 from face_tracker_ros.tracking.templates import TemplateFit
 
+CONVINCING_QUALITY = 0.6
 VELOCITY_S = 0.15
 """The time over which velocity is averaged."""
 COAST_S = 1.0
@@ -46,6 +47,8 @@ class Track:
         self.born_s = frame.time_s
         self.best_quality = sighting.fit.quality
         self.head, self.centre = sighting.head, sighting.centre
+        self.home = sighting.head
+        """The last convincing fit. Those just before a loss often stray, and people come back to their seats."""
         self.restart(person)
         self.sighting: Sighting | None = sighting
 
@@ -90,6 +93,8 @@ class Track:
             return Face(self.id, primary, self.state, fit.landmarks.copy(), fit.confidence, fit.quality)
         if self.state is not State.TRACKING:
             self._filter = PoseFilter()
+        if fit.quality >= CONVINCING_QUALITY:
+            self.home = fit.head
         self.best_quality = max(self.best_quality, fit.quality)
         fit = self._filter.update(fit, frame.time_s)
         self.state, self.fitted_s, self.landmarks = State.TRACKING, frame.time_s, frame.camera.project(fit.points)
