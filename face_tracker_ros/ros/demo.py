@@ -12,6 +12,7 @@ from subprocess import Popen
 from typing import Any, NamedTuple
 
 import click
+import cv2
 import numpy as np
 from geometry_msgs.msg import PoseWithCovarianceStamped
 from scipy.spatial.transform import Rotation
@@ -35,6 +36,8 @@ from face_tracker_ros.synthetic.driver import RATE_HZ, drive
 from face_tracker_ros.tracking.head import FRONTAL
 
 _DRIVE_FRAMES = 300
+_MOST_PIXELS = 1920 * 1080
+"""A larger image is scaled down to pass through the shared-memory segment whole."""
 _CAMERA = Camera.default(640, 480)
 
 
@@ -114,6 +117,8 @@ class _Player:
             except InputError as error:
                 warn(f"Passing over frame {index}: {error}")
                 continue
+            if (scale := math.sqrt(_MOST_PIXELS / image[..., 0].size)) < 1:
+                image = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
             camera = calibration or frame.camera
             if not connected:
                 self._connect(image)

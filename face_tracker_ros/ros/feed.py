@@ -45,7 +45,8 @@ class Feed:
 
     def camera(self, width: int, height: int, config: Config) -> Camera:
         """The calibration for an image of this size, or else the default view."""
-        self._info = self._infos.take() or self._info
+        if not self._file:
+            self._info = self._infos.take() or self._info
         key = (self._info[_STAMP_END:], width, height, config.rectified, config.horizontal_fov_deg)
         if key != self._key:
             self._key = key
