@@ -40,6 +40,11 @@ def test_the_fallback_holds_a_face_that_shows_only_through_holes():
     assert not all(play(FaceTracker(Config(fallback=False)), images))
 
 
+def test_the_fallback_tries_again_after_a_miss(monkeypatch):
+    results = play(blinded(monkeypatch), [scene()] * 5 + [scene(Actor())], start_s=1)
+    assert [(face.id, face.state) for face in results[-1]] == [(1, State.FALLBACK)]
+
+
 def test_the_fallback_ends_at_its_time_limit(monkeypatch):
     results = play(blinded(monkeypatch, Config(fallback_limit_s=0.51)), [scene(Actor())] * 30, start_s=1)
     assert [ids(faces) for faces in results] == [[1]] * 15 + [[]] * 15

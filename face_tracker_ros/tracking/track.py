@@ -21,6 +21,8 @@ COAST_S = 1.0
 """How long a hidden head is expected to keep moving."""
 MIN_LEAD_M = 0.008
 """A smaller expected step is ignored: the fit covers it anyway, and a still head must not be fed its own noise."""
+RETRY_S = 0.4
+"""How long the fallback keeps trying after it has missed."""
 BANK_PERIOD_S = (0.2, 1.0)
 """Templates are banked no oftener than the first, and wait for the second unless the head has turned."""
 BANK_TURN = 0.15
@@ -60,13 +62,14 @@ class Track:
         self.landmarks = np.empty((0, 2))
         self.seen_s = self.fitted_s = self._banked_s = -math.inf
         self._velocity: Point = (0.0, 0.0, 0.0)
+        self._has_templates = False
         self._banked_direction = [0.0, 0.0, 0.0]
         self._filter = PoseFilter()
 
     def may_fall_back(self, frame: Frame, limit_s: float) -> bool:
         """Only on this person's own templates: general ones stick to the background."""
-        held = self.state is not State.SEARCHING and self._banked_s > -math.inf
-        return held and frame.time_s - self.fitted_s <= limit_s
+        recent = frame.time_s - self.seen_s < RETRY_S + frame.step_s
+        return self._has_templates and recent and frame.time_s - self.fitted_s <= limit_s
 
     def expected(self, frame: Frame) -> Point:
         """Where the centre is now, if it has kept its velocity."""
@@ -108,7 +111,7 @@ class Track:
         if elapsed_s >= soonest_s and fit.quality >= BANK_QUALITY and self.person.templates:
             direction = fit.head.rotation[2].tolist()
             if elapsed_s >= latest_s or math.dist(direction, self._banked_direction) > BANK_TURN:
-                self.person.templates.remember(frame.image, self.landmarks, fit.confidence)
+                self._has_templates = self.person.templates.remember(frame.image, self.landmarks, fit.confidence)
                 self._banked_s, self._banked_direction = frame.time_s, direction
 
     def _move(self, sighting: Sighting, time_s: float) -> None:
