@@ -76,7 +76,7 @@ def bowls(shape, truth, weight):
     mean, steps = shape.mean[FEATURES], np.arange(16) - 8
     surfaces = 1 - 0.05 * abs((mean - truth)[:, None, None] + steps + 1j * steps[:, None]) ** 2
     pairs = mean.view(float)
-    return Objective(surfaces.astype(np.float32), pairs, pairs, shape.feature_modes, weight / shape.variances)
+    return Objective(surfaces.astype(np.float32), pairs, pairs, shape.modes_of(FEATURES), weight / shape.variances)
 
 
 REST = np.array([1.0, *np.zeros(3 + MODES)])

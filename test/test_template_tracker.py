@@ -129,6 +129,26 @@ def test_the_fallback_sticks_to_neither_cabin_nor_hand_nor_hair(tracker, person,
         assert tracker.follow(image, landmarks) is None
 
 
+def test_the_fallback_holds_a_head_by_its_hair_ears_and_jaw(tracker):
+    landmarks = remembered(tracker)
+    image, truth = shot(x_m=0.01)
+    masked = cv2.ellipse(image, (tuple(truth[30]), tuple(np.ptp(truth[17:68], axis=0) * 1.35), 0), (90, 90, 90), -1)
+    fit = tracker.follow(masked, landmarks)
+    assert is_on(fit, truth, 0.04)
+    assert fit.confidence[FEATURES[INNER]].mean() < 0.3
+
+
+def test_the_fallback_refuses_a_face_of_another_size(tracker):
+    remembered(tracker)
+    image, (truth,) = stage(Actor(0, (0.0, -0.02, 1.0)))
+    assert tracker.follow(image, truth) is None
+
+
+def test_a_fit_that_shows_too_little_is_not_banked(tracker):
+    assert not tracker.remember(*shot(), 1.0 * np.isin(np.arange(POINTS), FEATURES[:8]))
+    assert tracker.remember(*shot(), SURE)
+
+
 def test_a_hand_that_the_3d_fit_saw_is_not_banked(tracker):
     image, landmarks = shot()
     palm = landmarks[57] + (0, 75)

@@ -5,7 +5,6 @@ Products are small or go through `einsum`: a large one wakes BLAS's threads, whi
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -122,14 +121,13 @@ class PlaneShape:
             "response_ratio": np.array(self.response_ratio),
         }
 
-    @cached_property
-    def feature_modes(self) -> np.ndarray:
+    def modes_of(self, landmarks: np.ndarray) -> np.ndarray:
         """P of equation 1, transposed, with x and y interleaved."""
-        return as_pairs(self.modes[:, FEATURES]).reshape(MODES, -1).astype(np.float32)
+        return self.modes.take(landmarks, axis=1).view(float).astype(np.float32)
 
     def coefficients(self, displacements: np.ndarray) -> np.ndarray:
         """b of equation 1, for one or many displacements of the features."""
-        return np.einsum("...k,mk", np.ascontiguousarray(displacements).view(float), self.feature_modes)
+        return np.einsum("...k,mk", np.ascontiguousarray(displacements).view(float), self.modes_of(FEATURES))
 
     def displacements(self, coefficients: np.ndarray) -> np.ndarray:
         """Pb of equation 1, for all the landmarks."""

@@ -7,7 +7,7 @@ import numpy as np
 cdef enum:
     POSE = 4
     MAX_PARAMETERS = 32
-    MAX_POINTS = 32
+    MAX_POINTS = 48
 
 
 @cython.final

@@ -34,6 +34,8 @@ class Match(NamedTuple):
 class Selection(Protocol):
     """A source of templates."""
 
+    tracked: np.ndarray
+    """The landmarks that have templates: the `FEATURES`, then any more."""
     patch_px: int
     least_response: float
     """A weaker response says nothing about where its feature is."""
@@ -61,7 +63,7 @@ def converge(
     """Select and search in turn. The first search takes the `retained` templates, if any, and looks further."""
     for _ in range(iterations):
         base = selection.base(features)
-        frame = Frame.fitted(base[FEATURES], features)
+        frame = Frame.fitted(base[FEATURES], features[:COUNT])
         centres = frame.from_image(features)
         reach_px = _REACH_PX if retained is None else _FIRST_REACH_PX
         windows = frame.windows(image, centres, selection.patch_px + reach_px - 1)
@@ -69,11 +71,11 @@ def converge(
         if templates is None:
             templates = selection.select(centres, central_patches(windows, selection.patch_px))
         surfaces = np.maximum(correlate(windows, templates, _NOISE), selection.least_response)
-        landmarks, responses, score = _search(surfaces, centres, base, shape, selection.share_of_ratio)
-        if retained is None and np.abs(landmarks[FEATURES] - centres).mean() < _CONVERGED_PX:
+        landmarks, responses, score = _search(surfaces, centres, base, shape, selection)
+        if retained is None and np.abs(landmarks[selection.tracked] - centres).mean() < _CONVERGED_PX:
             break
-        features, retained = frame.to_image(landmarks[FEATURES]), None
-    return Match(frame.to_image(landmarks), responses, score / COUNT, templates)
+        features, retained = frame.to_image(landmarks[selection.tracked]), None
+    return Match(frame.to_image(landmarks), responses, score / len(centres), templates)
 
 
 def complete(features: np.ndarray, shape: PlaneShape) -> np.ndarray:
@@ -94,17 +96,16 @@ def _best_shift(surfaces: np.ndarray) -> complex:
 
 
 def _search(
-    surfaces: np.ndarray, centres: np.ndarray, base: np.ndarray, shape: PlaneShape, share_of_ratio: float
+    surfaces: np.ndarray, centres: np.ndarray, base: np.ndarray, shape: PlaneShape, selection: Selection
 ) -> tuple[np.ndarray, np.ndarray, float]:
     """The landmarks that maximise equation 4, their responses, and its value."""
-    weight = share_of_ratio * shape.response_ratio
+    weight = selection.share_of_ratio * shape.response_ratio
     cost = weight / shape.residual_variance
-    smoothed, features = spread(surfaces, cost, cost), base[FEATURES]
-    objective = Objective(
-        smoothed, centres.view(float), features.view(float), shape.feature_modes, weight / shape.variances
-    )
+    smoothed, features = spread(surfaces, cost, cost), base[selection.tracked]
+    modes = shape.modes_of(selection.tracked)
+    objective = Objective(smoothed, centres.view(float), features.view(float), modes, weight / shape.variances)
     shift = _best_shift(smoothed)
-    start = np.concatenate([(1, 0, shift.real, shift.imag), shape.coefficients(centres - features)])
+    start = np.concatenate([(1, 0, shift.real, shift.imag), shape.coefficients((centres - features)[:COUNT])])
     steps = np.concatenate([_POSE_STEPS, np.minimum(np.sqrt(shape.variances), _SHAPE_STEP_PX)])
     best = objective.maximise(start, steps, _TOLERANCE, _MAX_EVALUATIONS)
     score, responses = objective.evaluate(best)

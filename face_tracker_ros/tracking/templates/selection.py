@@ -3,7 +3,6 @@
 import numpy as np
 
 from face_tracker_ros.model.templates import (
-    COUNT,
     FEATURES,
     PATCH_PX,
     PlaneShape,
@@ -23,12 +22,13 @@ _LEAST_SCORE = 0.43
 def best_textures(candidates: np.ndarray, texture: np.ndarray, blend: int = 1) -> np.ndarray:
     """For each feature, the mean of the `blend` candidates, all unit vectors, that correlate best with the image."""
     best = np.argsort(np.einsum("cfk,fk->cf", candidates, texture), axis=0)[-blend:]
-    return unit(candidates[best, np.arange(COUNT)].sum(0))
+    return unit(candidates[best, np.arange(len(texture))].sum(0))
 
 
 class NearestTemplates:
     """The nearest training shapes, then the best texture among them."""
 
+    tracked = FEATURES
     patch_px = PATCH_PX
     least_response = 0.25
     share_of_ratio = 0.03

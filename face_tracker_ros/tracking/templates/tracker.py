@@ -92,19 +92,21 @@ class TemplateTracker:
         features = box.to_image(models.pictorial.structures[0].places) if self._method == "avg" else starts[0]
         return self._judge(self._as_configured(match, image, features), models.nearest)
 
-    def remember(self, image: np.ndarray, landmarks: np.ndarray, confidence: np.ndarray) -> None:
-        """Bank this person's templates from a sure fit. From then on, `follow` looks for those alone."""
+    def remember(self, image: np.ndarray, landmarks: np.ndarray, confidence: np.ndarray) -> bool:
+        """Bank this person's templates from a sure fit. Returns whether any are held, which `follow` then keeps to."""
         self._person.add(image, as_complex(landmarks), confidence)
         self._retained = None
+        return bool(self._person)
 
     def follow(self, image: np.ndarray, landmarks: np.ndarray) -> TemplateFit | None:
         """Find the face again from its landmarks in the last frame. None means that it is lost."""
-        features, models = as_complex(landmarks)[FEATURES], self._models
-        if not (np.isfinite(features).all() and Frame.fitted(models.shape.mean[FEATURES], features).is_usable()):
+        points, models = as_complex(landmarks), self._models
+        if not (np.isfinite(points).all() and Frame.fitted(models.shape.mean[FEATURES], points[FEATURES]).is_usable()):
             return None
         if not self._person and self._method in ("avg", "psm"):
             return None
         selection = self._person or models.nearest
+        features = points[selection.tracked]
         if self._person and self._retained is None:
             self._retained = self._person.expected(features)
         match = converge(image, features, models.shape, selection, _FOLLOW_ITERATIONS, self._retained)
@@ -129,5 +131,5 @@ class TemplateTracker:
         if self._retained is None:
             return None
         confidence = np.zeros(POINTS)
-        confidence[FEATURES] = np.interp(match.responses, (selection.least_response, _SURE_RESPONSE), (0, 1))
+        confidence[selection.tracked] = np.interp(match.responses, (selection.least_response, _SURE_RESPONSE), (0, 1))
         return TemplateFit(as_pairs(match.landmarks), confidence, min(max(match.score, 0.0), 1.0))
