@@ -34,7 +34,7 @@ def covered(image: np.ndarray, nose: np.ndarray, kind: int, phase: float) -> np.
         (columns + 33 * phase) % 30 < 24 * (1 - abs(phase)),
         columns < x + (0.45 - 1.2 * abs(phase)) * FACE_PX,
     )[kind - 2]
-    return np.where(hidden[..., None], cabin(CAMERA, seed=1)[::-1], image)
+    return np.where(np.expand_dims(hidden, 2), cabin(CAMERA, seed=1)[::-1], image)
 
 
 def video(person: int) -> Iterator[tuple[np.ndarray, np.ndarray | None]]:
