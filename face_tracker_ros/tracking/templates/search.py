@@ -67,9 +67,10 @@ def converge(
         centres = frame.from_image(features)
         reach_px = _REACH_PX if retained is None else _FIRST_REACH_PX
         windows = frame.windows(image, centres, selection.patch_px + reach_px - 1)
-        templates = retained
-        if templates is None:
+        if retained is None:
             templates = selection.select(centres, central_patches(windows, selection.patch_px))
+        else:
+            templates = retained
         surfaces = np.maximum(correlate(windows, templates, _NOISE), selection.least_response)
         landmarks, responses, score = _search(surfaces, centres, base, shape, selection)
         if retained is None and np.abs(landmarks[selection.tracked] - centres).mean() < _CONVERGED_PX:
