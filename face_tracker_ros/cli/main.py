@@ -6,20 +6,21 @@ import sys
 
 import click
 
+from face_tracker_ros.cli.build import build, validate
 from face_tracker_ros.cli.evaluate import evaluate
 from face_tracker_ros.cli.reference import parameters
 from face_tracker_ros.cli.track import track
 from face_tracker_ros.errors import InputError
 
 
-@click.group(commands=[track, evaluate, parameters], context_settings={"help_option_names": ["-h", "--help"]})
-@click.pass_context
-def commands(context: click.Context) -> None:
+@click.group(
+    commands=[track, evaluate, parameters, build, validate], context_settings={"help_option_names": ["-h", "--help"]}
+)
+def commands() -> None:
     """Facial landmarks and metric head pose from videos, images, ROS 2 bags and cameras."""
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
-    if context.invoked_subcommand != "build":
-        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # The matrices are tiny, and idle threads spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # The matrices are tiny, and idle threads spin.
 
 
 def main() -> None:

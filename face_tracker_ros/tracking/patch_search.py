@@ -64,9 +64,10 @@ def fit_head(patches: Patches, image: np.ndarray, camera: Camera, start: Head, f
     """Refine `start`, a head in the camera's frame, on a grey or BGR image."""
     for level in patches.levels(fresh):
         view = View.facing(camera, start, level.size_px, level.span_m)
-        head = patches.look(view.crop(image), view, view.from_camera(start))
-        if head is None:
+        seen = patches.look(view.crop(image), view, view.from_camera(start))
+        if seen is None:
             return None
+        head = seen
         for _ in range(level.iterations):
             targets = patches.search(view, head)
             head = patches.solve(view, head, targets)

@@ -12,9 +12,9 @@ from face_tracker_ros.tracking.patch_search import Fit
 STILL_S = 0.6
 """The time over which a still head is averaged."""
 NOISE_FRAMES = 12
-MAX_NOISE_SHARE = 0.25
+MAX_NOISE_SHARE = 0.12
 """Of a fit's uncertainty, at most this much changes from frame to frame. The rest is a bias that no filter mends."""
-MOTION_NOISES = 2.5
+MOTION_NOISES = 3.5
 
 
 class Steadier:
@@ -36,7 +36,9 @@ class Steadier:
         self._frames += 1
         limit = MAX_NOISE_SHARE * sigma
         jolt = min(math.dist(step, self._step) / math.sqrt(6), limit)
-        self._noise += (jolt - self._noise) / min(self._frames, NOISE_FRAMES)
+        if self._frames == 1:
+            self._noise = limit / 2
+        self._noise += (jolt - self._noise) / min(self._frames + 2, NOISE_FRAMES)
         self._step, self._drift = step, (0.7 * u + 0.3 * x, 0.7 * v + 0.3 * y, 0.7 * w + 0.3 * z)
         evidence = max(math.hypot(x, y, z), 2 * math.hypot(*self._drift))
         motion = evidence / (MOTION_NOISES * min(self._noise, limit) + 1e-12)

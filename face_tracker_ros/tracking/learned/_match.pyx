@@ -8,6 +8,12 @@ from libc.math cimport sqrt
 cdef extern from "math.h":
     float expf(float) nogil
 
+cdef extern from *:
+    """
+    typedef float Lanes __attribute__((vector_size(16), aligned(4), may_alias));
+    """
+    ctypedef float Lanes  # Four floats at once, on x86 and Arm alike.
+
 cdef enum:
     STRIDE = 4
     CELLS = 24
@@ -24,11 +30,10 @@ cdef float MAX_LOG_WEIGHT = 2.5
 cdef float LAPLACE_TO_GAUSS = 3 ** -0.5
 
 
-
 cdef class Matcher:
     """Its arrays hold the last search's results. A point that faces away is not searched, and has no weight."""
 
-    cdef int count
+    cdef Py_ssize_t count
     cdef const float[:, :, ::1] patches, readers
     cdef const double[:, ::1] normals
     cdef float[:, ::1] found, whitening
@@ -51,7 +56,7 @@ cdef class Matcher:
         cdef float readings[READINGS]
         cdef float x, y, z
         cdef const float *views
-        cdef int i, k
+        cdef Py_ssize_t i, k
         if not (channels.shape[0] == channels.shape[1] == CELLS and channels.shape[2] == CHANNELS
                 and expected.shape[0] >= self.count and expected.shape[1] == 2
                 and rotation.shape[0] == rotation.shape[1] == 3):
@@ -82,7 +87,7 @@ cdef class Matcher:
         A point in sight moves across to its target, which is finer than any shape of the model. Its confidence
         is halved by an uncertainty of `doubt_px`. Points that are never searched get at most a quarter.
         """
-        cdef int i, j, total = fitted.shape[0]
+        cdef Py_ssize_t i, j, total = fitted.shape[0]
         cdef double point[3]
         cdef double pull, sharpness, misses = 0, in_sight = 1e-6
         if not (self.count <= total == self.normals.shape[0] <= misfit.shape[0] and fitted.shape[1] == 3
@@ -116,44 +121,59 @@ cdef class Matcher:
 cdef void respond(const float *channels, const float *patch, float *point, float *matched):
     """Move `point` to the centre of the patch's response around it, and give the channels there."""
     cdef float taper[2][WINDOW]
-    cdef float response[WINDOW][WINDOW]
-    cdef int first[2]
+    cdef float response[WINDOW * WINDOW]
+    cdef float shares[WINDOW]
+    cdef float sums[CHANNELS]
+    cdef Py_ssize_t first[2]
     cdef const float *cell
-    cdef float expected, away, share, best = -1e30, total = 0, x = 0, y = 0
-    cdef int axis, row, column, k
+    cdef float one = 1, least = 1e-3, expected, away, share, best = -1e30, total = 0, x = 0, y = 0
+    cdef Py_ssize_t axis, row, column, k
     for axis in range(2):
         expected = (point[axis] - MIDDLE) / STRIDE
         expected = min(expected, CELLS - 1) if expected > 0 else 0
         first[axis] = min(max(<int>(expected + 0.5) - WINDOW // 2, 0), CELLS - WINDOW)
         for k in range(WINDOW):
             away = (first[axis] + k - expected) / REACH
-            taper[axis][k] = max(1 - away * away, 1e-3)
+            taper[axis][k] = max(one - away * away, least)
     channels += (first[1] * CELLS + first[0]) * CHANNELS
     for row in range(WINDOW):
         for column in range(WINDOW):
-            response[row][column] = dot(channels + (row * CELLS + column) * CHANNELS, patch)
-            best = max(best, response[row][column])
+            share = response[row * WINDOW + column] = dot(channels + (row * CELLS + column) * CHANNELS, patch)
+            best = max(best, share)
+    for k in range(WINDOW * WINDOW):
+        response[k] = falling_exp(response[k] - best)
     for k in range(CHANNELS):
-        matched[k] = 0
+        sums[k] = 0
     for row in range(WINDOW):
         for column in range(WINDOW):
-            if response[row][column] > best - 10:
-                share = expf(response[row][column] - best) * taper[0][column] * taper[1][row]
-                total, x, y = total + share, x + share * column, y + share * row
-                cell = channels + (row * CELLS + column) * CHANNELS
-                for k in range(CHANNELS):
-                    matched[k] += share * cell[k]
+            share = shares[column] = response[row * WINDOW + column] * taper[0][column] * taper[1][row]
+            total, x, y = total + share, x + share * column, y + share * row
+        cell = channels + row * CELLS * CHANNELS
+        for k in range(CHANNELS):
+            sums[k] += ((shares[0] * cell[k] + shares[1] * cell[CHANNELS + k] + shares[2] * cell[2 * CHANNELS + k])
+                        + (shares[3] * cell[3 * CHANNELS + k] + shares[4] * cell[4 * CHANNELS + k]))
     total = 1 / total
     for k in range(CHANNELS):
-        matched[k] *= total
+        matched[k] = total * sums[k]
     point[0], point[1] = (first[0] + x * total) * STRIDE + MIDDLE, (first[1] + y * total) * STRIDE + MIDDLE
 
 
-cdef inline float dot(const float *a, const float *b):
-    """In four lanes, so that compilers may vectorise it without reordering the sum."""
-    cdef float lanes[4]
-    cdef int k
-    for k in range(4):
-        lanes[k] = (((a[k] * b[k] + a[k + 4] * b[k + 4]) + (a[k + 8] * b[k + 8] + a[k + 12] * b[k + 12]))
-                    + ((a[k + 16] * b[k + 16] + a[k + 20] * b[k + 20]) + (a[k + 24] * b[k + 24] + a[k + 28] * b[k + 28])))
+cdef inline float falling_exp(float x):
+    """exp(x) for x up to 0, within 1e-4, in a form that vectorises."""
+    cdef float one = 1, half = 0.5, sixth = 1 / 6.0, least = -0.5, y = x * <float>(1 / 32.0)
+    y = y if y > least else least
+    y = one + y * (one + y * (half + y * sixth))
+    y *= y
+    y *= y
+    y *= y
+    y *= y
+    return y * y
+
+
+cdef inline float dot(const float *first, const float *second):
+    cdef const Lanes *a = <const Lanes *>first
+    cdef const Lanes *b = <const Lanes *>second
+    cdef Lanes total = (((a[0] * b[0] + a[1] * b[1]) + (a[2] * b[2] + a[3] * b[3]))
+                        + ((a[4] * b[4] + a[5] * b[5]) + (a[6] * b[6] + a[7] * b[7])))
+    cdef const float *lanes = <const float *>&total
     return (lanes[0] + lanes[2]) + (lanes[1] + lanes[3])

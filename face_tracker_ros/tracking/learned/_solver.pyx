@@ -6,6 +6,12 @@ import numpy as np
 from libc.math cimport cos, sin, sqrt
 from libc.string cimport memset
 
+cdef extern from *:
+    """
+    typedef float Lanes __attribute__((vector_size(16), aligned(4), may_alias));
+    """
+    ctypedef float Lanes  # Four floats at once, on x86 and Arm alike.
+
 
 cdef class Solver:
     """Fits `rotation @ (mean + shape @ modes) + translation` to targets in a pinhole image.
@@ -14,8 +20,8 @@ cdef class Solver:
     shape, translation, a small rotation about the camera's axes.
     """
 
-    cdef int count, modes, unknowns, width
-    cdef float[:, ::1] mean, rows, sums
+    cdef Py_ssize_t count, modes, unknowns, width
+    cdef float[:, ::1] mean, rows
     cdef float[:, :, ::1] basis, by_mode
     cdef float[:, ::1] shaped
     cdef double[:, ::1] system, factor, placed, projected, whitened
@@ -32,8 +38,7 @@ cdef class Solver:
         self.by_mode = np.ascontiguousarray(modes, np.float32)
         self.basis = np.ascontiguousarray(modes.transpose(1, 2, 0), np.float32)
         self.shaped = np.zeros((self.count, 3), np.float32)
-        self.rows = np.zeros((2 * self.count + 8, self.width), np.float32)
-        self.sums = np.zeros((self.width, self.width), np.float32)
+        self.rows = np.zeros((2 * self.count, self.width), np.float32)
         self.system = self.normal = np.zeros((self.unknowns, self.unknowns + 1))
         self.factor = np.zeros((self.unknowns, self.unknowns + 1))
         self.change = np.zeros(self.unknowns)
@@ -49,17 +54,17 @@ cdef class Solver:
 
         `weights` (a, b, c) whiten a residual (x, y) to (ax + by, cy). Neighbours err together, so each counts
         as `trust` of an independent measurement. After the first step, one that misses by `outlier` counts half.
-        `rotation_precision` holds the rotation to its starting value.
+        `rotation_precision` holds the rotation to its starting value. It stops once a small step leaves no outlier.
         """
-        cdef int step, i, k, n = self.unknowns
+        cdef Py_ssize_t step, i, k, n = self.unknowns
         cdef double turned[3]
         if not (targets.shape[0] == weights.shape[0] <= self.count and targets.shape[1] == 2 and weights.shape[1] == 3
                 and prior_mean.shape[0] == prior_precision.shape[0] == prior_precision.shape[1] == self.modes):
             raise ValueError("an array has the wrong shape")
         turned[:] = [0, 0, 0]
+        self.project(rotation, translation, shape, focal, centre)
+        self.compare(targets, weights)
         for step in range(steps):
-            self.project(rotation, translation, shape, focal, centre)
-            self.compare(targets, weights)
             self.accumulate(self.linearise(rotation, translation, focal, weights, trust, outlier if step else 1e9))
             for i in range(self.modes):
                 for k in range(self.modes):
@@ -77,27 +82,35 @@ cdef class Solver:
                 translation[i] += self.change[n - 6 + i]
                 turned[i] += self.change[n - 3 + i]
             turn(&rotation[0, 0], &self.change[n - 3])
-        self.project(rotation, translation, shape, focal, centre)
-        self.compare(targets, weights)
+            self.project(rotation, translation, shape, focal, centre)
+            if self.compare(targets, weights) < outlier * outlier and small(&self.change[n - 3]):
+                break
         return translation[2] > 0
 
-    def pose_covariance(self):
-        """The last step's covariance of translation and rotation, whatever the shape."""
-        cdef int i, j, k, at = self.modes
+    def pose_covariance(self, const double[:, ::1] rotation, double widening):
+        """The last step's covariance of translation and rotation, whatever the shape, on axes turned by `rotation`."""
+        cdef Py_ssize_t i, j, k, at = self.modes
         cdef double inverse[6][6]
+        cdef double root[6][6]
         cdef double total
+        if not rotation.shape[0] == rotation.shape[1] == 3:
+            raise ValueError("an array has the wrong shape")
         result = np.zeros((6, 6))
         cdef double[:, ::1] covariance = result
         for j in range(6):
-            for i in range(j, -1, -1):
-                total = i == j
-                for k in range(i + 1, j + 1):
+            for i in range(5, -1, -1):
+                total = widening * (i == j)
+                for k in range(i + 1, 6):
                     total -= self.factor[at + i, at + k] * inverse[k][j]
                 inverse[i][j] = total / self.factor[at + i, at + i]
+            for i in range(6):
+                root[i][j] = 0
+                for k in range(3):
+                    root[i][j] += rotation[i % 3, k] * inverse[i - i % 3 + k][j]
         for i in range(6):
             for j in range(6):
-                for k in range(max(i, j), 6):
-                    covariance[i, j] += inverse[i][k] * inverse[j][k]
+                for k in range(6):
+                    covariance[i, j] += root[i][k] * root[j][k]
         return result
 
     cpdef project(self, double[:, ::1] rotation, double[::1] translation, double[::1] shape, double focal,
@@ -107,7 +120,7 @@ cdef class Solver:
         cdef const float *mode
         cdef float amount
         cdef double scale
-        cdef int i, j, k, size = 3 * self.count
+        cdef Py_ssize_t i, j, k, size = 3 * self.count
         if not (rotation.shape[0] == rotation.shape[1] == translation.shape[0] == 3 and shape.shape[0] == self.modes):
             raise ValueError("an array has the wrong shape")
         self.shaped[...] = self.mean
@@ -124,18 +137,20 @@ cdef class Solver:
             for j in range(2):
                 self.projected[i, j] = scale * self.placed[i, j] + centre
 
-    cdef void compare(self, const float[:, ::1] targets, const float[:, ::1] weights):
-        cdef int i
-        cdef double dx, dy
+    cdef double compare(self, const float[:, ::1] targets, const float[:, ::1] weights):
+        cdef Py_ssize_t i
+        cdef double dx, dy, worst = 0
         for i in range(targets.shape[0]):
             dx, dy = targets[i, 0] - self.projected[i, 0], targets[i, 1] - self.projected[i, 1]
             self.whitened[i, 0], self.whitened[i, 1] = weights[i, 0] * dx + weights[i, 1] * dy, weights[i, 2] * dy
             self.misses[i] = self.whitened[i, 0] * self.whitened[i, 0] + self.whitened[i, 1] * self.whitened[i, 1]
+            worst = max(worst, self.misses[i])
+        return worst
 
     cdef int linearise(self, double[:, ::1] rotation, double[::1] translation, double focal,
                        const float[:, ::1] weights, double trust, double outlier):
         """Write two whitened rows of the Jacobian for each point that has a target."""
-        cdef int i, j, k, side, used = 0, m = self.modes
+        cdef Py_ssize_t i, j, k, side, used = 0, m = self.modes
         cdef double arm[3]
         cdef double slope[2][3]
         cdef double x, y, z, gain
@@ -169,29 +184,29 @@ cdef class Solver:
         return used
 
     cdef void accumulate(self, int used):
-        """The upper triangle of the normal equations, eight rows at a time, which compilers vectorise."""
-        cdef int block, i, k, w = self.width
-        cdef float *total
-        cdef const float *r
-        cdef float a, b, c, d, e, f, g, h
-        memset(&self.rows[used, 0], 0, 8 * w * sizeof(float))
-        memset(&self.sums[0, 0], 0, w * w * sizeof(float))
-        for block in range((used + 7) // 8):
-            r = &self.rows[8 * block, 0]
-            for i in range(self.unknowns):
-                total = &self.sums[i, 0]
-                a, b, c, d = r[i], r[w + i], r[2 * w + i], r[3 * w + i]
-                e, f, g, h = r[4 * w + i], r[5 * w + i], r[6 * w + i], r[7 * w + i]
-                for k in range(i & ~3, w):
-                    total[k] += ((a * r[k] + b * r[w + k]) + (c * r[2 * w + k] + d * r[3 * w + k])
-                                 + (e * r[4 * w + k] + f * r[5 * w + k]) + (g * r[6 * w + k] + h * r[7 * w + k]))
-        for i in range(self.unknowns):
-            for k in range(i, self.unknowns + 1):
-                self.system[i, k] = self.sums[i, k]
+        """The upper triangle of the normal equations, in tiles of 4x8 that stay in registers."""
+        cdef Py_ssize_t i, j, k, top, left, width = self.width
+        cdef Lanes sums[8]
+        cdef const float *row
+        cdef const Lanes *across
+        for i in range((self.unknowns + 3) // 4):
+            top = 4 * i
+            for left in range(top & ~7, width, 8):
+                memset(sums, 0, sizeof(sums))
+                row = &self.rows[0, 0]
+                for k in range(used):
+                    across = <const Lanes *>(row + left)
+                    for j in range(4):
+                        sums[2 * j] += row[top + j] * across[0]
+                        sums[2 * j + 1] += row[top + j] * across[1]
+                    row += width
+                for j in range(min(4, self.unknowns - top)):
+                    for k in range(max(left, top + j), min(left + 8, self.unknowns + 1)):
+                        self.system[top + j, k] = (<float *>sums)[8 * j + k - left]
 
     cdef bint solve(self):
         """Cholesky elimination and back-substitution. LAPACK's threads would cost more than they save."""
-        cdef int i, j, k, n = self.unknowns
+        cdef Py_ssize_t i, j, k, n = self.unknowns
         cdef double *pivot
         cdef double *row
         cdef double amount
@@ -219,12 +234,17 @@ cdef inline double column(double *vector, double[:, ::1] matrix, int j):
     return vector[0] * matrix[0, j] + vector[1] * matrix[1, j] + vector[2] * matrix[2, j]
 
 
+cdef inline bint small(const double *turn):
+    """Under five degrees, for which one linear step errs by less than a fifth of one."""
+    return turn[0] * turn[0] + turn[1] * turn[1] + turn[2] * turn[2] < 0.0076
+
+
 cdef void turn(double *rotation, const double *vector):
     """Rodrigues' formula, applied to each column."""
     cdef double angle = sqrt(vector[0] * vector[0] + vector[1] * vector[1] + vector[2] * vector[2]) + 1e-12
     cdef double c = cos(angle), s = sin(angle) / angle, along
     cdef double old[3]
-    cdef int i, j
+    cdef Py_ssize_t i, j
     for j in range(3):
         old[:] = [rotation[j], rotation[3 + j], rotation[6 + j]]
         along = (vector[0] * old[0] + vector[1] * old[1] + vector[2] * old[2]) * (1 - c) / (angle * angle)

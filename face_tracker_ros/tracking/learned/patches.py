@@ -4,6 +4,7 @@ import copy
 import math
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,22 +21,35 @@ from face_tracker_ros.tracking.view import View
 
 LEVEL = Level(CROP_PX, CROP_SPAN_M, 1)
 MIDDLE_PX = (CROP_PX - 1) / 2
-MAX_LOOKS = 3
+MAX_LOOKS = 4
 
-# Chosen on held-out photographs and renders; `training.learned.validate` measures the result.
+# These were chosen on held-out photographs, backgrounds and renders: see `face-tracker validate`.
 TRUST = 0.25
-OUTLIER = 3.0
-STEPS = 2
-SUMMARY_TRUST = 1.0
+"""How much of an independent measurement each target counts as. Neighbours err together."""
+SUMMARY_TRUST = 0.5
+OUTLIER_SIGMAS = 3.0
+MAX_STEPS = 3
 DOUBT_PX = 2.5
-LOOK_FACENESS = -3.0
-KEEP_FACENESS = -0.5
-START_FACENESS = 3.0
-KEEP_ERROR_DEG = 13.0
-START_ERROR_DEG = 10.0
-MAX_MISFIT = 2.0
-HALF_QUALITY_DEG = 6.0
+"""A point that is this uncertain has a confidence of one half."""
+WIDENING = 4.2
+"""From the normal equations' standard deviations to the real ones, at a misfit of 1 and a summary good to 3 degrees."""
+HALF_QUALITY_DEG = 7.0
 LEARN_QUALITY = 0.45
+
+
+class Bar(NamedTuple):
+    """What a fit must reach to count."""
+
+    faceness: float
+    error_deg: float
+    misframing: float
+    """Above this, it looks again."""
+
+
+START = Bar(faceness=5.5, error_deg=9.0, misframing=0.4)
+KEEP = Bar(faceness=0.0, error_deg=15.0, misframing=1.0)
+"""A face that is being followed need convince less than a new one."""
+HOPELESS_FACENESS = -3.0
 
 
 class LearnedPatches:
@@ -61,15 +75,15 @@ class LearnedPatches:
 
     def levels(self, fresh: bool) -> Iterator[Level]:
         """One crop, and another for as long as the face sat badly in the last."""
-        yield LEVEL
-        for look in range(1, MAX_LOOKS):
-            if self._summary.misframing > 1 or (fresh and look == 1):
-                yield LEVEL
+        for _ in range(MAX_LOOKS):
+            yield LEVEL
+            if self._summary.misframing < (START if fresh else KEEP).misframing:
+                return
 
     def look(self, crop: np.ndarray, view: View, head: Head) -> Head | None:
         self._channels, summary = self._network(crop)
         self._summary = read_summary(summary, view.focal_px)
-        return self._summary.head if self._summary.faceness > LOOK_FACENESS else None
+        return self._summary.head if self._summary.faceness > HOPELESS_FACENESS else None
 
     def search(self, view: View, head: Head) -> Targets:
         self._solver.project(*head, view.focal_px, MIDDLE_PX)
@@ -83,26 +97,24 @@ class LearnedPatches:
         fitted = Head(head.rotation.copy(), head.translation.copy(), prior.mean.copy())
         self._solved = self._solver.fit(
             *fitted, view.focal_px, MIDDLE_PX, targets.points, targets.weights, prior.precision, prior.mean,
-            SUMMARY_TRUST / self._summary.rotation_error**2, TRUST, OUTLIER, STEPS,
+            SUMMARY_TRUST / self._summary.rotation_error**2, TRUST, OUTLIER_SIGMAS, MAX_STEPS,
         )  # fmt: skip
         return fitted if self._solved else head
 
     def judge(self, view: View, head: Head, targets: Targets, fresh: bool) -> Fit | None:
-        """A new face must convince more than one that is being followed."""
-        solver, summary = self._solver, self._summary
-        if not (self._solved and summary.faceness > (START_FACENESS if fresh else KEEP_FACENESS)):
+        """The covariance widens with the targets' misfit and the network's own doubt. Quality follows from it."""
+        solver, summary, bar = self._solver, self._summary, START if fresh else KEEP
+        if not (self._solved and summary.faceness > bar.faceness):
             return None
         points, confidence, misfit = self._matcher.settle(
             solver.points, solver.misfit, head.rotation, view.rotation, view.focal_px, MIDDLE_PX, DOUBT_PX
         )
-        error_deg = math.degrees(summary.rotation_error)
-        if not (misfit < MAX_MISFIT and error_deg < (START_ERROR_DEG if fresh else KEEP_ERROR_DEG)):
+        widening = WIDENING * max(misfit, 0.4) * (math.degrees(summary.rotation_error) / 3) ** 0.4
+        covariance = solver.pose_covariance(view.rotation, widening)
+        error_deg = math.degrees(math.sqrt(covariance[3, 3] + covariance[4, 4] + covariance[5, 5]))
+        if not error_deg < bar.error_deg:
             return None
-        covariance = solver.pose_covariance()
-        self.debug = (summary.faceness, error_deg, misfit, math.degrees(math.sqrt(covariance[3:, 3:].trace())))
-        turn = np.zeros((6, 6))
-        turn[:3, :3] = turn[3:, 3:] = view.rotation
         quality = 1 / (1 + (error_deg / HALF_QUALITY_DEG) ** 2)
         if quality > LEARN_QUALITY:
             self._identity.learn(head.rotation, head.shape, solver.normal)
-        return Fit(view.to_camera(head), points, confidence, quality, turn.dot(covariance).dot(turn.T))
+        return Fit(view.to_camera(head), points, confidence, quality, covariance)

@@ -30,6 +30,8 @@ class Batch(NamedTuple):
     distance_m: Tensor
     expression: Tensor
     rendered: Tensor
+    tile_from_crop: Tensor
+    """2x2, for comparing a crop with its partner: the crop of the same tile in the other half of the batch."""
 
 
 class Dice:
@@ -74,7 +76,7 @@ class Cutter:
     def cut(self, framing: Framing) -> Batch:
         dice, half = self._dice, self._size / 2
         (layers, points, visible, rotation, distance_m, expression), rendered = self._pool.draw(dice.count)
-        flip = dice.chance(0.5, 1, 1)
+        flip = dice.chance(0.5, 1, 1)[: dice.count // 2].repeat(2, 1, 1)
         points = torch.where(flip, points[:, self._twin], points)
         visible = torch.where(flip[:, 0], visible[:, self._twin], visible)
         rotation = torch.where(flip, rotation * self._mirror_rotation, rotation)
@@ -86,7 +88,9 @@ class Cutter:
         around = (self._grid * half - framing.shift_px[:, None]) * (2 / TILE_PX / zoom)
         head = self._sample(layers.float(), _times(around, axes)) * framing.present[:, None, None, None]
         grey, opacity = head[:, :1], head[:, 1:] / 255
-        tone = grey.sum((2, 3), keepdim=True) / (opacity.sum((2, 3), keepdim=True) + 1) + 40 * dice.ratio(0.3, 1, 1, 1, 1)
+        tone = grey.sum((2, 3), keepdim=True) / (opacity.sum((2, 3), keepdim=True) + 1) + 40 * dice.ratio(
+            0.3, 1, 1, 1, 1
+        )
         grey = grey + (1 - opacity) * self._scene()
         covered = torch.zeros_like(grey)
         for probability in (0.24, 0.05):
@@ -97,7 +101,11 @@ class Cutter:
         grey = self._photograph(grey * self._lighting()) * inside
         clear = functional.grid_sample((1 - covered) * inside, points[:, None] / half, align_corners=False)
         visible = visible * (clear[:, 0, 0] > 0.5) * framing.present[:, None]
-        return Batch(grey, points, visible, rotation, distance_m, expression, rendered)
+        return Batch(grey, points, visible, rotation, distance_m, expression, rendered, turn / zoom)
+
+    def empty(self) -> Tensor:
+        """Crops of scenes alone."""
+        return self._photograph(self._scene())
 
     def _sample(self, images: Tensor, places: Tensor, padding: str = "zeros") -> Tensor:
         grid = places.view(-1, self._size, self._size, 2)
@@ -110,7 +118,7 @@ class Cutter:
 
     def _scene(self) -> Tensor:
         dice = self._dice
-        axes = turning(dice.normal(0.5)) * dice.ratio(0.15, 0.9, 1, 1)
+        axes = turning(dice.normal(0.5)) * dice.ratio(0.15, 0.8, 1, 1)
         places = _times(self._grid, axes) + dice.uniform(-0.6, 0.6, 1, 2)
         scene = self._sample(dice.pick(self._pool.scenes)[:, None], places, "reflection")
         contrast = dice.uniform(0, 2.5, 1, 1, 1).clamp(max=1.2)
@@ -132,18 +140,21 @@ class Cutter:
         return light * (1 - shadow * dice.uniform(0.2, 0.75, 1, 1, 1) * dice.chance(0.2, 1, 1, 1))
 
     def _photograph(self, grey: Tensor) -> Tensor:
-        """Exposure, tone curve, grain, defocus and motion, sensor noise, and 8 bits."""
+        """Exposure, tone curve, grain, defocus and motion or sharpening, sensor noise, and 8 bits."""
         dice, quarter = self._dice, self._size // 4
         level = grey[:, :, quarter:-quarter, quarter:-quarter].mean((2, 3), keepdim=True) + 1
         harsh = dice.chance(0.25, 1, 1, 1)
         exposure = torch.where(harsh, dice.ratio(0.05, 1.3, 1, 1, 1), dice.uniform(0.25, 0.65, 1, 1, 1))
         grey = 255 * ((grey.clamp(min=0) / level) ** dice.ratio(0.6, 1.5, 1, 1, 1) * exposure).clamp(max=1)
-        grey = grey + torch.randn_like(grey) * dice.ratio(0.5, 14, 1, 1, 1) * dice.chance(0.5, 1, 1, 1) * exposure.sqrt()
+        grey = (
+            grey + torch.randn_like(grey) * dice.ratio(0.5, 14, 1, 1, 1) * dice.chance(0.5, 1, 1, 1) * exposure.sqrt()
+        )
         sigmas = 0.25 + dice.chance(0.5, 1, 1) * dice.ratio(0.12, 1.2, 1, 1)
         sigmas = sigmas + dice.chance(0.07, 1, 2) * dice.uniform(0, 2.5, 1, 2)
         kernels = (-0.5 * (_times(self._taps, turning(dice.uniform(0, math.pi))) / sigmas).square().sum(2)).softmax(1)
         padded = functional.pad(grey, (4, 4, 4, 4), mode="replicate").transpose(0, 1)
-        grey = functional.conv2d(padded, kernels.view(-1, 1, 9, 9), groups=dice.count).transpose(0, 1)
+        blurred = functional.conv2d(padded, kernels.view(-1, 1, 9, 9), groups=dice.count).transpose(0, 1)
+        grey = blurred.lerp(grey, dice.chance(0.2, 1, 1, 1) * dice.uniform(1, 2.2, 1, 1, 1))
         return (grey + torch.randn_like(grey) * dice.ratio(0.2, 4, 1, 1, 1)).round().clamp(0, 255)
 
 

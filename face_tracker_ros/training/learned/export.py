@@ -68,7 +68,10 @@ def quantised(network: nn.Module, examples: Tensor, free_axes: dict[int, str]) -
             path, path, Examples(examples),
             nodes_to_quantize=[name for name in nodes if "/summary/" not in name and "/stem/" not in name],
             activation_type=quantization.QuantType.QUInt8, per_channel=True, reduce_range=True,
-            calibrate_method=quantization.CalibrationMethod.Percentile,
-            extra_options={"CalibPercentile": 99.999},
         )  # fmt: skip
-        return np.frombuffer(path.read_bytes(), np.uint8)
+        model = onnx.load(path)
+    # The quantiser folds each cap into a range, and leaves its two constants behind.
+    used = {name for node in model.graph.node for name in node.input}
+    for node in [node for node in model.graph.node if node.op_type == "Constant" and node.output[0] not in used]:
+        model.graph.node.remove(node)
+    return np.frombuffer(model.SerializeToString(), np.uint8)

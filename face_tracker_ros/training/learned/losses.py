@@ -15,6 +15,7 @@ from face_tracker_ros.training.learned.pool import Pool
 
 CROP_PX_PER_M = spec.CROP_PX / spec.CROP_SPAN_M
 PROPOSAL_CROP_PX = 64
+DECOYS = 4096
 
 
 def presence(batch: Batch) -> tuple[Tensor, Tensor]:
@@ -32,6 +33,16 @@ def length(vectors: Tensor, floor: float) -> Tensor:
     return (vectors.square().sum(-1) + floor**2).sqrt()
 
 
+def partner(values: Tensor) -> Tensor:
+    return values.roll(len(values) // 2, 0)
+
+
+def disagreement(errors: Tensor, log_precision: Tensor, floor: float) -> Tensor:
+    """Two crops of one tile should err alike, whatever the label says. The less certain one gives way."""
+    share = (partner(log_precision) - log_precision).sigmoid().detach()
+    return 2 * share * length(errors - partner(errors).detach(), floor)
+
+
 class PatchLesson:
     def __init__(self, pool: Pool, shape: ShapeModel, dice: Dice) -> None:
         self._dice, self._cutter = dice, Cutter(pool, shape, dice, spec.CROP_PX)
@@ -39,34 +50,44 @@ class PatchLesson:
             torch.tensor(array, dtype=torch.float32, device=dice.device)
             for array in (shape.mean[:SEARCHED] - CENTRE_M, shape.modes[IDENTITY_MODES:, :SEARCHED])
         )
+        self._scout = Cutter(pool, shape, Dice(dice.count // 2, dice.device), spec.CROP_PX)
+        self._decoys = torch.zeros(DECOYS, 1, spec.CROP_PX, spec.CROP_PX, device=dice.device)
         self._emphasis = torch.ones(SEARCHED, device=dice.device)
         self._emphasis[17:70] = 2.5
+        self._emphasis[36:70] = 4
 
     def crops(self) -> tuple[Batch, Tensor]:
         """Framed as while tracking, as by a detector, or so badly that the face must not count."""
         dice = self._dice
         kind = dice.uniform(0, 1)
-        loose, stray = kind > 0.6, kind > 0.93
-        shift = torch.where(loose[:, None], dice.uniform(-17, 17, 2), dice.normal(2.5, 2))
-        zoom = torch.where(loose, dice.ratio(0.68, 1.45), dice.normal(0.05).exp())
+        loose, stray = kind > 0.64, kind > 0.91
+        shift = torch.where(loose[:, None], dice.uniform(-19, 19, 2), dice.normal(2.8, 2))
+        zoom = torch.where(loose, dice.ratio(0.62, 1.35), dice.normal(0.05).exp())
         roll = torch.where(loose, dice.normal(0.4), dice.normal(0.09))
         fault = dice.uniform(0, 1) * stray
-        away = functional.normalize(dice.normal(1, 2), dim=1) * dice.uniform(48, 80, 1)
-        shift = torch.where((fault > 0.6)[:, None], away, shift)
-        magnified = (fault > 0.25) & (fault <= 0.6)
-        zoom = torch.where(magnified, dice.ratio(2.5, 5), zoom)
-        shift = torch.where(magnified[:, None], dice.normal(22, 2) * zoom[:, None], shift)
-        roll = torch.where(stray & (fault <= 0.25), dice.uniform(2.1, 2 * math.pi - 2.1), roll)
-        return self._cutter.cut(Framing(zoom * CROP_PX_PER_M, roll, shift, dice.chance(0.93))), stray
+        away = functional.normalize(dice.normal(1, 2), dim=1) * dice.uniform(54, 90, 1)
+        shift = torch.where((fault > 0.7)[:, None], away, shift)
+        magnified = (fault > 0.45) & (fault <= 0.7)
+        zoom = torch.where(magnified, dice.ratio(2.2, 4.5), zoom)
+        shift = torch.where(magnified[:, None], dice.normal(25, 2) * zoom[:, None], shift)
+        inverted = stray & (fault <= 0.45)
+        roll = torch.where(inverted, dice.uniform(2, 2 * math.pi - 2), roll)
+        zoom = torch.where(inverted, dice.ratio(0.35, 1.4), zoom)
+        return self._cutter.cut(Framing(zoom * CROP_PX_PER_M, roll, shift, dice.chance(0.96))), stray
 
     def __call__(self, networks: Networks) -> tuple[Tensor, dict[str, Tensor]]:
         batch, stray = self.crops()
+        decoy = self._dice.chance(0.05)
+        batch = batch._replace(grey=torch.where(decoy[:, None, None, None], self._find_decoys(networks), batch.grey))
+        stray = stray | decoy
         face, no_face = presence(batch)
         face, no_face = face & ~stray, no_face | stray
         taught = ~no_face * (0.3 + 0.7 * face)
         with torch.autocast(self._dice.device.type, torch.bfloat16, cache_enabled=False):
             channels, summary = networks.channels(batch.grey)
-        faceness = functional.binary_cross_entropy_with_logits(summary[:, spec.FACENESS], face.float(), reduction="none")
+        faceness = functional.binary_cross_entropy_with_logits(
+            summary[:, spec.FACENESS], face.float(), reduction="none"
+        )
         rotation = rotation_from(summary[:, spec.AXES])
         turn_error = length((rotation - batch.rotation).flatten(1), 0.005) / math.sqrt(2)
         log_sigma = summary[:, spec.LOG_ROTATION_SIGMA].clamp(min=-5)
@@ -76,7 +97,7 @@ class PatchLesson:
         placing_error = length(expected - batch.points, 0.1)
 
         # The patches are placed by the summary, as they will be in use, so the window gives no label away.
-        offsets = (expected.detach() - batch.points + self._dice.normal(0.5, SEARCHED, 2)).clamp(-9, 9)
+        offsets = (expected.detach() - batch.points + self._dice.normal(0.5, SEARCHED, 2)).clamp(-10, 10)
         middle = (spec.CROP_PX - 1) / 2
         found, readings = networks.bank(channels, batch.points + offsets + middle, -rotation[:, 2].detach())
         unrefined = found - middle - batch.points
@@ -88,13 +109,18 @@ class PatchLesson:
         inside = (batch.points.abs() < middle + 4).all(2)
         weights = taught[:, None] * self._emphasis * (0.3 + 0.7 * batch.visible) * inside
         hiding = functional.binary_cross_entropy_with_logits(readings[..., 5], batch.visible, reduction="none")
+        point_gap = disagreement(miss @ batch.tile_from_crop, log_a + log_c, 0.02)
+        turn_gap = disagreement((batch.rotation.mT @ rotation).flatten(1), -2 * log_sigma, 0.003) / math.sqrt(2)
+        both = face & partner(face)
         loss = (
             2 * mean(point_loss, weights)
+            + 1.2 * mean(point_gap, both[:, None] * weights)
+            + 6 * mean(turn_gap, both)
             + mean(hiding, taught[:, None])
             + 0.2 * mean(placing_error, taught[:, None])
             + mean(turn_loss, taught * (0.6 + 0.4 * batch.rendered))
             + 0.08 * mean(expression_loss, taught)
-            + 3 * mean(faceness, face + 2.0 * no_face)
+            + 3 * mean(faceness, face + 3.0 * no_face)
         )
         clear = (face[:, None] * batch.visible)[:, 17:70]
         return loss, {
@@ -105,6 +131,17 @@ class PatchLesson:
             "render deg": mean(turn_error.rad2deg(), face & batch.rendered),
             "faceness": mean(faceness, face | no_face),
         }
+
+    @torch.no_grad()
+    def _find_decoys(self, networks: Networks) -> Tensor:
+        """Keep the empty scenes that look most like faces now, and draw a batch from all those kept."""
+        scenes = self._scout.empty()
+        with torch.autocast(self._dice.device.type, torch.bfloat16, cache_enabled=False):
+            faceness = networks.channels.eval()(scenes)[1][:, spec.FACENESS]
+        networks.channels.train()
+        hardest = faceness.topk(1 + len(scenes) // 64).indices
+        self._decoys[torch.randint_like(hardest, DECOYS)] = scenes[hardest]
+        return self._dice.pick(self._decoys)
 
     def _place(self, summary: Tensor, rotation: Tensor, distance_m: Tensor) -> Tensor:
         points = self._mean + torch.einsum("bm,mni->bni", summary[:, spec.EXPRESSION], self._modes)

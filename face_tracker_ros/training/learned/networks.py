@@ -7,10 +7,26 @@ from torch.nn import functional
 from face_tracker_ros.model import network as spec
 from face_tracker_ros.model.shape import SEARCHED
 
+WEIGHT_LEVELS = 64
+
+
+class RoundedConv(nn.Conv2d):
+    """Trains with its weights rounded as the export will round them."""
+
+    def forward(self, features: Tensor) -> Tensor:
+        weight = self.weight
+        if self.training:
+            with torch.no_grad():
+                step = weight.abs().amax((1, 2, 3), keepdim=True) / WEIGHT_LEVELS
+                rounding = (weight / step).round() * step - weight
+            weight = weight + rounding
+        return functional.conv2d(features, weight, None, self.stride, self.padding)
+
 
 def conv(inputs: int, outputs: int, size: int = 3, stride: int = 1, padding: int = 1) -> nn.Sequential:
-    layer = nn.Conv2d(inputs, outputs, size, stride, padding, bias=False)
-    return nn.Sequential(layer, nn.BatchNorm2d(outputs, momentum=0.03), nn.ReLU())
+    """Activations are capped, so that 8 bits resolve them finely. The first layer stays in floating point."""
+    layer = (RoundedConv if inputs > 1 else nn.Conv2d)(inputs, outputs, size, stride, padding, bias=False)
+    return nn.Sequential(layer, nn.BatchNorm2d(outputs, momentum=0.03), nn.ReLU6())
 
 
 class Residual(nn.Module):
@@ -19,7 +35,7 @@ class Residual(nn.Module):
         self.branch = conv(channels, channels)[:2]
 
     def forward(self, features: Tensor) -> Tensor:
-        return torch.relu(features + self.branch(features))
+        return functional.relu6(features + self.branch(features))
 
 
 class Merge(nn.Module):

@@ -15,7 +15,7 @@ from face_tracker_ros.training.photos import held_out, read_image
 
 PX_PER_M = 620
 SPAN_M = 0.33
-WEBP_QUALITY = 78
+WEBP_QUALITY = 86
 
 
 class Photo(NamedTuple):

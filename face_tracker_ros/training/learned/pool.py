@@ -4,6 +4,7 @@ import multiprocessing
 import os
 from collections import deque
 from concurrent.futures import Future, ProcessPoolExecutor
+from pathlib import Path
 from typing import Any
 
 import cv2
@@ -18,7 +19,9 @@ from face_tracker_ros.training.learned.renders import Renderer
 from face_tracker_ros.training.learned.tiles import Tile, Tiler
 
 PEOPLE_PER_LOT = 8
-PHOTO_SHARE = 0.45
+PHOTO_SHARE = 0.48
+OWN_WEIGHT = 5
+"""A user's own images are few, and show the camera that matters."""
 
 
 class Workshop:
@@ -89,8 +92,8 @@ class Pool:
             self._renders.fill_(min(self.received, self._lots) * len(lot))
 
     def draw(self, count: int) -> tuple[list[Tensor], Tensor]:
-        """The columns of random tiles, and which of them are renders."""
-        source, which = torch.rand(2, count, device=self._renders.device)
+        """The columns of random tiles, and which of them are renders. The second half repeats the first."""
+        source, which = torch.rand(2, count // 2, device=self._renders.device).repeat(1, 2)
         photo = torch.searchsorted(self._photo_odds, which).clamp(max=self._photos - 1)
         rendered = source > PHOTO_SHARE
         index = torch.where(rendered, self._photos + (0.99999 * which * self._renders).long(), photo)
@@ -110,7 +113,7 @@ def photo_odds(pack: Pack) -> np.ndarray:
     odds = np.array([
         min(1 + (photo.fit.turn_deg / 40) ** 2, 3.5)
         * (1 + 2 * photo.fit.expression[rare].max() ** 2)
-        * (0.45 if file.startswith(("pointing04/", "london/")) else 1)
+        * (0.45 if file.startswith(("pointing04/", "london/")) else OWN_WEIGHT if Path(file).is_absolute() else 1)
         for file, photo in zip(pack.files, pack.photos, strict=True)
     ])  # fmt: skip
     return odds / odds.sum()

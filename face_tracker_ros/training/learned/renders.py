@@ -66,9 +66,9 @@ class Renderer:
             for _ in range(self.VIEWS // 2):
                 yield self.render(subject, random_rotation(rng), float(np.exp(rng.uniform(-1.05, 0.7))), rng)
 
-    def skins(self, rng: np.random.Generator) -> list[Skin]:
-        photos = (self._pack.photos[rng.choice(len(odds), p=odds)] for odds in (self._face_odds, self._side_odds))
-        return [self._wardrobe.skin(photo) for photo in photos]
+    def skins(self, rng: np.random.Generator) -> tuple[Skin, Skin]:
+        face, side = (self._pack.photos[rng.choice(len(odds), p=odds)] for odds in (self._face_odds, self._side_odds))
+        return self._wardrobe.skin(face), self._wardrobe.skin(side)
 
     def subject(self, skin: Skin, side: Skin, rng: np.random.Generator) -> Subject:
         mesh, fit, named = self._mesh, skin.photo.fit, self._named
@@ -123,7 +123,7 @@ class Renderer:
         albedo *= 1 + grain * (pattern + 0.14 * rng.standard_normal(albedo.shape, np.float32))
         grey = (shade * (albedo.clip(0) / skin.tone) ** GAMMA + shine).clip(0) ** (1 / GAMMA)
         opacity = np.isfinite(depth).astype(np.float32)
-        grey *= rng.uniform(150, 250) / (np.percentile(grey[48:128:2, 48:128:2], 98) + 1e-3)
+        grey *= rng.uniform(150, 250) / (np.percentile(grey[52:-52:2, 52:-52:2], 98) + 1e-3)
         points_px, point_depth = project(subject.points)
         shown = uncovered(points_px, point_depth, cv2.dilate(depth, np.ones((3, 3))), 0.01) & ~subject.masked
         if rng.random() < 0.22:
@@ -146,7 +146,9 @@ class Renderer:
         if rng.random() < 0.5:
             direct *= lit(vertices, self._outer.triangles, key, 0.0025, 0.007)
         strength = float(np.exp(rng.uniform(-1, 2.8)))
-        shade = self._openness ** rng.uniform(0.3, 1.5) * (1 + rng.uniform(0, 1.5) * to_fill.clip(0)) + strength * direct
+        shade = (
+            self._openness ** rng.uniform(0.3, 1.5) * (1 + rng.uniform(0, 1.5) * to_fill.clip(0)) + strength * direct
+        )
         gloss = rng.uniform(0, 0.7) ** 2 * to_half.clip(0.3) ** rng.uniform(8, 50)
         return [shade, strength * direct * gloss]
 

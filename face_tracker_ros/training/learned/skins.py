@@ -46,7 +46,9 @@ class Wardrobe:
         self._outer = mesh.triangles[mesh.triangle_part <= Part.HEAD]
         x, y, z = mesh.neutral.T
         outward = (mesh.neutral - (-0.09, 0, -0.03)) * (1, 1, 0.6)
-        outward = outward / np.linalg.norm(outward, axis=1)[:, None] + 0.5 * ramp(x, -0.03, -0.05)[:, None] * mesh.normals
+        outward = (
+            outward / np.linalg.norm(outward, axis=1)[:, None] + 0.5 * ramp(x, -0.03, -0.05)[:, None] * mesh.normals
+        )
         self._outward = outward / np.linalg.norm(outward, axis=1)[:, None]
         self._features = ramp(x, -0.045, -0.03) * ramp(z, -0.11, -0.1) * ramp(z, 0.05, 0.03)
         self._cheeks = (mesh.part == Part.FACE) & mesh.exposed_in_front & (x > -0.03) & (abs(z + 0.035) < 0.015)

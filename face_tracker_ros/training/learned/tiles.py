@@ -11,8 +11,8 @@ from face_tracker_ros.tracking.head import CENTRE_M, apparent_roll
 from face_tracker_ros.training.heads import HeadMesh
 from face_tracker_ros.training.learned.pack import Photo
 
-TILE_PX = 176
-PX_PER_M = 540
+TILE_PX = 192
+PX_PER_M = 600
 MIDDLE_PX = (TILE_PX - 1) / 2
 FACING = -0.15
 """A point counts as visible while the cosine between its normal and the camera is above this."""
@@ -44,7 +44,7 @@ class Tiler:
         grey: np.ndarray,
         opacity: np.ndarray,
         points_px: np.ndarray,
-        uncovered: np.ndarray | bool,
+        uncovered: np.ndarray,
         rotation: np.ndarray,
         distance_m: float,
         blends: np.ndarray,
@@ -62,9 +62,12 @@ class Tiler:
         warp = np.column_stack([linear, MIDDLE_PX - linear @ fit.project(CENTRE_M)])
         size = (TILE_PX, TILE_PX)
         grey = cv2.warpAffine(photo.grey, warp, size, flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT)
-        inside = ((fit.points_px >= 0) & (fit.points_px < photo.grey.shape[::-1])).all(1)
+        # A narrow reflection hides the photograph's edge. A wide one would show a second face.
+        opacity = cv2.warpAffine(np.ones(photo.grey.shape, np.float32), warp, size)
+        opacity = np.minimum(3 * cv2.blur(opacity, (31, 31)), 1)
+        inside = np.minimum(fit.points_px, photo.grey.shape[::-1] - fit.points_px).min(1) >= 0
         points = fit.points_px @ linear.T + warp[:, 2]
-        return self.tile(grey, np.ones(size), points, inside, level @ fit.rotation, fit.translation[2], fit.expression)
+        return self.tile(grey, opacity, points, inside, level @ fit.rotation, fit.translation[2], fit.expression)
 
 
 def levelling(rotation: np.ndarray) -> np.ndarray:

@@ -19,7 +19,7 @@ from face_tracker_ros.training.learned.pool import Pool
 
 PEAK_RATE = 2e-3
 WEIGHT_DECAY = 0.04
-STEPS_PER_LOT = 6
+STEPS_PER_LOT = 3
 STEPS_PER_REPORT = 2000
 
 
@@ -44,7 +44,9 @@ class Optimiser:
             update = update / (update.norm() + 1e-7)
             for _ in range(5):
                 gram = update @ update.T
-                update = torch.addmm(update, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), update, beta=3.4445)
+                update = torch.addmm(
+                    update, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), update, beta=3.4445
+                )
             pull = torch.add(WEIGHT_DECAY * kernel, update.view(kernel.shape), alpha=0.2 * max(update.shape) ** 0.5)
             kernel.addcmul_(pull, self.rate, value=-1)
 
@@ -71,7 +73,7 @@ def train(
     start: Path | None = None,
     model: Path = SHIPPED,
     seed: int = 0,
-    batch: int = 512,
+    batch: int = 768,
     minutes: float | None = None,
 ) -> None:
     """Go on from `checkpoint` if it exists, else from the weights in `start`.
@@ -92,7 +94,7 @@ def train(
     torch.backends.cudnn.benchmark = True
     torch.set_float32_matmul_precision("high")
     shape = ShapeModel.load(model)
-    pool = Pool(Pack(pack), shape, seed + done, 2 * batch, device)
+    pool = Pool(Pack(pack), shape, seed + done, max(batch, 16), device)
     networks.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     optimiser = Optimiser(networks, device)
     lessons = PatchLesson(pool, shape, Dice(batch, device)), ProposalLesson(pool, shape, Dice(batch // 4, device))

@@ -1,0 +1,82 @@
+"""The model's files: what was saved comes back, and anything else is refused by name."""
+
+import io
+import shutil
+import zipfile
+
+import numpy as np
+import pytest
+
+from face_tracker_ros import Config, FaceTracker, InputError
+from face_tracker_ros.model.archive import SHIPPED, load_part, save_part
+
+LAYOUT = {"points": ("n", 3), "weights": ("n",)}
+GOOD = {"points": np.arange(6.0).reshape(2, 3), "weights": np.array([1, 2])}
+
+
+def test_a_part_comes_back_as_saved(tmp_path):
+    save_part(tmp_path, "part", GOOD)
+    loaded = load_part(tmp_path, "part", LAYOUT)
+    assert all(np.array_equal(loaded[name], GOOD[name]) for name in GOOD)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"format_version": 2}, "version 2"),
+        ({"weights": np.ones(3)}, "'weights' has the shape"),
+        ({"points": np.ones(2)}, "'points' has the shape"),
+        ({"weights": np.array([1, np.nan])}, "not finite"),
+        ({"weights": np.array([None, None])}, "allow_pickle"),
+        ({"weights": np.zeros(9_000_000)}, "64 MiB"),
+    ],
+)
+def test_a_wrong_part_is_refused_with_the_cause(tmp_path, change, cause):
+    np.savez_compressed(tmp_path / "part.npz", **{"format_version": 1, **GOOD, **change})
+    with pytest.raises(InputError, match=cause):
+        load_part(tmp_path, "part", LAYOUT)
+
+
+def test_an_array_that_claims_terabytes_is_refused_unread(tmp_path):
+    np.savez(tmp_path / "part.npz", format_version=1, weights=GOOD["weights"])
+    header = io.BytesIO()
+    np.lib.format.write_array_header_1_0(header, {"descr": "<f8", "fortran_order": False, "shape": (10**12, 3)})
+    with zipfile.ZipFile(tmp_path / "part.npz", "a") as archive:
+        archive.writestr("points.npy", header.getvalue())
+    with pytest.raises(InputError, match="claims more data"):
+        load_part(tmp_path, "part", LAYOUT)
+
+
+def test_any_damaged_byte_gives_the_same_arrays_or_a_named_error(tmp_path):
+    save_part(tmp_path, "part", GOOD)
+    whole = (tmp_path / "part.npz").read_bytes()
+    for index in range(len(whole)):
+        (tmp_path / "part.npz").write_bytes(whole[:index] + bytes([whole[index] ^ 0x55]) + whole[index + 1 :])
+        try:
+            assert np.array_equal(load_part(tmp_path, "part", LAYOUT)["points"], GOOD["points"])
+        except InputError as error:
+            assert "part.npz" in str(error)
+
+
+@pytest.mark.parametrize("part", ["shape", "patches", "proposals", "cascades"])
+@pytest.mark.parametrize("kept", [None, 0, 0.5])
+def test_the_tracker_names_a_missing_or_cut_part(tmp_path, part, kept):
+    path = shutil.copytree(SHIPPED, tmp_path / "model") / f"{part}.npz"
+    if kept is None:
+        path.unlink()
+    else:
+        path.write_bytes(path.read_bytes()[: int(kept * path.stat().st_size)])
+    with pytest.raises(InputError, match=f"{part}.npz"):
+        FaceTracker(Config(model=str(path.parent)))
+
+
+@pytest.mark.parametrize("graph", [np.arange(99, dtype=np.uint8), np.load(SHIPPED / "patches.npz")["graph"]])
+def test_a_graph_that_is_not_this_network_is_refused(tmp_path, graph):
+    folder = shutil.copytree(SHIPPED, tmp_path / "model")
+    save_part(folder, "proposals", {"graph": graph})
+    with pytest.raises(InputError, match=r"proposals\.npz: its network"):
+        FaceTracker(Config(model=str(folder)))
+
+
+def test_the_shipped_model_is_under_five_megabytes():
+    assert sum(path.stat().st_size for path in SHIPPED.iterdir()) < 5_000_000
