@@ -4,7 +4,7 @@
   <name>face_tracker_ros</name>
   <version>0.1.0</version>
   <description>Facial landmarks, metric head pose and fit quality from a camera topic</description>
-  <maintainer email="maintainers@example.org">The face_tracker_ros maintainers</maintainer>
+  <maintainer email="maintainers@users.noreply.facetrackerros.example">The face_tracker_ros maintainers</maintainer>
   <license>Apache-2.0</license>
 
   <buildtool_depend>ament_cmake</buildtool_depend>

@@ -1,5 +1,6 @@
 """Facial landmarks and metric head pose from a single camera."""
 
+import os
 from importlib import import_module
 from pkgutil import extend_path
 from typing import TYPE_CHECKING, Any
@@ -13,6 +14,9 @@ if TYPE_CHECKING:
 
 # ROS generates `face_tracker_ros.msg` in the install space, which a source tree on the path would hide.
 __path__ = extend_path(__path__, __name__)
+
+# Left to itself, onnxruntime keeps a device id on disk and reports to its makers. It reads this on import.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 __all__ = ["Camera", "Config", "Face", "FaceTracker", "InputError", "Pose", "State"]
 

@@ -14,7 +14,6 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # The matrices are tiny, and idle threads spin.
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # Or onnxruntime keeps a device id on disk, and reports home.
     os.environ.update(large_segment())
     keep_freed_memory()
     try:

@@ -47,6 +47,9 @@ class Patches(Protocol):
         Each is asked for once the one before is done, so a generator may decide as it goes.
         """
 
+    def aim(self, camera: Camera, head: Head, level: Level) -> View:
+        """The view for a level's crop of this head, which is in the camera's frame."""
+
     def look(self, crop: np.ndarray, view: View, head: Head) -> Head | None:
         """Take in a level's crop. Returns the head to search from, or None if it holds no face."""
 
@@ -63,7 +66,7 @@ class Patches(Protocol):
 def fit_head(patches: Patches, image: np.ndarray, camera: Camera, start: Head, fresh: bool) -> Fit | None:
     """Refine `start`, a head in the camera's frame, on a grey or BGR image."""
     for level in patches.levels(fresh):
-        view = View.facing(camera, start, level.size_px, level.span_m)
+        view = patches.aim(camera, start, level)
         seen = patches.look(view.crop(image), view, view.from_camera(start))
         if seen is None:
             return None

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from face_tracker_ros.camera import Camera
 from face_tracker_ros.model.archive import SHIPPED
 from face_tracker_ros.model.shape import POINTS, SEARCHED, ShapeModel
 from face_tracker_ros.model.texture import PIXEL_M, MeanTexture
@@ -74,6 +75,9 @@ class GreyPatches:
             Level(step.size_px, step.size_px * pixel_m, step.fresh_iterations if fresh else step.tracked_iterations)
             for step, pixel_m in zip(RESOLUTIONS, PIXEL_M, strict=True)
         ]
+
+    def aim(self, camera: Camera, head: Head, level: Level) -> View:
+        return View.facing(camera, head, level.size_px, level.span_m)
 
     def look(self, crop: np.ndarray, view: View, head: Head) -> Head | None:
         self._level += 1

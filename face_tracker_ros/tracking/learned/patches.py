@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from face_tracker_ros.camera import Camera
 from face_tracker_ros.model.archive import SHIPPED
 from face_tracker_ros.model.network import CROP_PX, CROP_SPAN_M, PatchModel
 from face_tracker_ros.model.shape import IDENTITY_MODES, ShapeModel
-from face_tracker_ros.tracking.head import Head
+from face_tracker_ros.tracking.head import CENTRE_M, Head
 from face_tracker_ros.tracking.learned._match import Matcher
 from face_tracker_ros.tracking.learned._solver import Solver
 from face_tracker_ros.tracking.learned.identity import Identity
@@ -46,10 +47,12 @@ class Bar(NamedTuple):
     """Above this, it looks again."""
 
 
-START = Bar(faceness=5.5, error_deg=9.0, misframing=0.4)
+START = Bar(faceness=5.5, error_deg=9.0, misframing=0.2)
 KEEP = Bar(faceness=0.0, error_deg=15.0, misframing=1.0)
 """A face that is being followed need convince less than a new one."""
 HOPELESS_FACENESS = -3.0
+HOLD_MISFRAMING = 0.3
+HOLD_TURN_RAD = math.radians(1)
 
 
 class LearnedPatches:
@@ -57,6 +60,7 @@ class LearnedPatches:
 
     _channels: np.ndarray
     _summary: Summary
+    _misframing: float
 
     def __init__(self, folder: Path = SHIPPED) -> None:
         model, shape = PatchModel.load(folder), ShapeModel.load(folder)
@@ -65,20 +69,34 @@ class LearnedPatches:
         self._solver = Solver(shape.mean, shape.modes)
         self._targets = Targets(self._matcher.targets, self._matcher.weights, self._matcher.visibility)
         self._identity = Identity()
-        self._solved = False
+        self._view: View | None = None
+        self._last_rotation: np.ndarray | None = None
+        self._solved = self._following = False
 
     def for_person(self) -> "LearnedPatches":
         """Shares the model and its working arrays, so the two take turns. It knows nothing of this person."""
         other = copy.copy(self)
-        other._identity = Identity()
+        other._identity, other._view, other._last_rotation = Identity(), None, None
         return other
 
     def levels(self, fresh: bool) -> Iterator[Level]:
         """One crop, and another for as long as the face sat badly in the last."""
+        self._following = not fresh
         for _ in range(MAX_LOOKS):
             yield LEVEL
-            if self._summary.misframing < (START if fresh else KEEP).misframing:
+            if self._misframing < (START if fresh else KEEP).misframing:
                 return
+            self._view = None
+
+    def aim(self, camera: Camera, head: Head, level: Level) -> View:
+        """A head that has barely moved keeps its crop: each new framing errs a little differently."""
+        view, last = self._view, self._last_rotation
+        if last is not None and np.vdot(last, head.rotation) < 3 - HOLD_TURN_RAD**2:
+            view = None
+        self._last_rotation = head.rotation if self._following else None
+        if view is None or view.camera is not camera or misframing(view, view.from_camera(head)) > HOLD_MISFRAMING:
+            view = self._view = View.facing(camera, head, level.size_px, level.span_m)
+        return view
 
     def look(self, crop: np.ndarray, view: View, head: Head) -> Head | None:
         self._channels, summary = self._network(crop)
@@ -99,7 +117,9 @@ class LearnedPatches:
             *fitted, view.focal_px, MIDDLE_PX, targets.points, targets.weights, prior.precision, prior.mean,
             SUMMARY_TRUST / self._summary.rotation_error**2, TRUST, OUTLIER_SIGMAS, MAX_STEPS,
         )  # fmt: skip
-        return fitted if self._solved else head
+        head = fitted if self._solved else head
+        self._misframing = misframing(view, head)
+        return head
 
     def judge(self, view: View, head: Head, targets: Targets, fresh: bool) -> Fit | None:
         """The covariance widens with the targets' misfit and the network's own doubt. Quality follows from it."""
@@ -118,3 +138,12 @@ class LearnedPatches:
         if quality > LEARN_QUALITY:
             self._identity.learn(head.rotation, head.shape, solver.normal)
         return Fit(view.to_camera(head), points, confidence, quality, covariance)
+
+
+def misframing(view: View, head: Head) -> float:
+    """0 for a head that is centred, upright and to scale in the crop. Above 1, a new crop gives a better fit."""
+    x, y, z = (head.rotation.dot(CENTRE_M) + head.translation).tolist()
+    (_, side_x, up_x), (_, side_y, up_y), _ = head.rotation.tolist()
+    px_per_m = view.focal_px / max(z, 1e-3)
+    zoom, lean = px_per_m * CROP_SPAN_M / CROP_PX, math.atan2(2 * up_x + side_y, side_x - 2 * up_y)
+    return math.hypot(x * px_per_m / 9, y * px_per_m / 9, math.log(zoom) / 0.22, lean / 0.3)

@@ -19,8 +19,6 @@ class Summary(NamedTuple):
     """The average person, roughly at the face's pose and with its expression."""
     rotation_error: float
     """The error to expect of that rotation, in radians."""
-    misframing: float
-    """0 for a crop that is centred, upright and to scale. Above 1, a new crop will give a better fit."""
 
 
 def read_summary(summary: np.ndarray, focal_px: float) -> Summary:
@@ -47,6 +45,4 @@ def read_summary(summary: np.ndarray, focal_px: float) -> Summary:
     shape = np.zeros(MODES)
     shape[IDENTITY_MODES:] = summary[spec.EXPRESSION]
     head = Head(np.array((fx, lx, ux, fy, ly, uy, fz, lz, uz)).reshape(3, 3), np.array(translation), shape)
-    lean = math.atan2(2 * ux + ly, lx - 2 * uy)
-    misframing = math.hypot(right / 0.09, down / 0.09, log_zoom / 0.22, lean / 0.3)
-    return Summary(values[spec.FACENESS], head, math.exp(min(values[spec.LOG_ROTATION_SIGMA], 1)), misframing)
+    return Summary(values[spec.FACENESS], head, math.exp(min(values[spec.LOG_ROTATION_SIGMA], 1)))
