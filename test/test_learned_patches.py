@@ -80,4 +80,5 @@ def test_a_proposal_gives_place_width_and_roll(camera, driver, roll_deg):
     _, x, y, width, roll = ProposalNetwork(SHIPPED).propose(small)[0]
     across = complex(*(landmarks[16] - landmarks[0])) / 4
     assert (x, y) == pytest.approx(landmarks[30] / 4, abs=3)
-    assert abs(width * np.exp(1j * roll) / across - 1) < 0.35
+    assert width == pytest.approx(abs(across), rel=0.25)
+    assert abs(np.angle(np.exp(1j * roll) / across, deg=True)) < 30

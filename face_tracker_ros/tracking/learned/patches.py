@@ -60,6 +60,7 @@ class LearnedPatches:
 
     _channels: np.ndarray
     _summary: Summary
+    _solved: bool
     _misframing: float
 
     def __init__(self, folder: Path = SHIPPED) -> None:
@@ -69,34 +70,28 @@ class LearnedPatches:
         self._solver = Solver(shape.mean, shape.modes)
         self._targets = Targets(self._matcher.targets, self._matcher.weights, self._matcher.visibility)
         self._identity = Identity()
-        self._view: View | None = None
-        self._last_rotation: np.ndarray | None = None
-        self._solved = self._following = False
+        self._held: View | None = None
+        self._last_rotation = np.zeros((3, 3))
 
     def for_person(self) -> "LearnedPatches":
         """Shares the model and its working arrays, so the two take turns. It knows nothing of this person."""
         other = copy.copy(self)
-        other._identity, other._view, other._last_rotation = Identity(), None, None
+        other._identity, other._held = Identity(), None
         return other
 
     def levels(self, fresh: bool) -> Iterator[Level]:
         """One crop, and another for as long as the face sat badly in the last."""
-        self._following = not fresh
         for _ in range(MAX_LOOKS):
             yield LEVEL
             if self._misframing < (START if fresh else KEEP).misframing:
                 return
-            self._view = None
 
     def aim(self, camera: Camera, head: Head, level: Level) -> View:
         """A head that has barely moved keeps its crop: each new framing errs a little differently."""
-        view, last = self._view, self._last_rotation
-        if last is not None and np.vdot(last, head.rotation) < 3 - HOLD_TURN_RAD**2:
-            view = None
-        self._last_rotation = head.rotation if self._following else None
-        if view is None or view.camera is not camera or misframing(view, view.from_camera(head)) > HOLD_MISFRAMING:
-            view = self._view = View.facing(camera, head, level.size_px, level.span_m)
-        return view
+        held, self._held = self._held, None
+        if held and held.camera == camera and misframing(held, held.from_camera(head)) < HOLD_MISFRAMING:
+            return held
+        return View.facing(camera, head, level.size_px, level.span_m)
 
     def look(self, crop: np.ndarray, view: View, head: Head) -> Head | None:
         self._channels, summary = self._network(crop)
@@ -137,7 +132,11 @@ class LearnedPatches:
         quality = 1 / (1 + (error_deg / HALF_QUALITY_DEG) ** 2)
         if quality > LEARN_QUALITY:
             self._identity.learn(head.rotation, head.shape, solver.normal)
-        return Fit(view.to_camera(head), points, confidence, quality, covariance)
+        head = view.to_camera(head)
+        if fresh or np.vdot(self._last_rotation, head.rotation) > 3 - HOLD_TURN_RAD**2:
+            self._held = view
+        self._last_rotation = head.rotation
+        return Fit(head, points, confidence, quality, covariance)
 
 
 def misframing(view: View, head: Head) -> float:
