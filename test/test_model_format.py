@@ -58,16 +58,32 @@ def test_any_damaged_byte_gives_the_same_arrays_or_a_named_error(tmp_path):
             assert "part.npz" in str(error)
 
 
-@pytest.mark.parametrize("part", ["shape", "patches", "proposals", "cascades"])
+PARTS = {
+    "learned": ["shape", "patches", "proposals", "cascades", "templates"],
+    "grey": ["shape", "texture", "cascades", "templates"],
+    "none": ["cascades", "templates"],
+}
+
+
+@pytest.mark.parametrize(("patches", "part"), [(patches, part) for patches in PARTS for part in PARTS[patches]])
 @pytest.mark.parametrize("kept", [None, 0, 0.5])
-def test_the_tracker_names_a_missing_or_cut_part(tmp_path, part, kept):
+def test_the_tracker_names_a_missing_or_cut_part(tmp_path, patches, part, kept):
     path = shutil.copytree(SHIPPED, tmp_path / "model") / f"{part}.npz"
     if kept is None:
         path.unlink()
     else:
         path.write_bytes(path.read_bytes()[: int(kept * path.stat().st_size)])
     with pytest.raises(InputError, match=f"{part}.npz"):
-        FaceTracker(Config(model=str(path.parent)))
+        FaceTracker(Config(model=str(path.parent), patches=patches))
+
+
+@pytest.mark.parametrize(("part", "name"), [("templates", "codes"), ("templates", "filters"), ("cascades", "eye")])
+def test_the_templates_alone_find_damage_before_the_first_face(tmp_path, part, name):
+    folder = shutil.copytree(SHIPPED, tmp_path / "model")
+    with np.load(SHIPPED / f"{part}.npz") as arrays:
+        np.savez(folder / f"{part}.npz", **{**arrays, name: arrays[name][1:]})
+    with pytest.raises(InputError, match=f"{part}.npz.*'{name}'"):
+        FaceTracker(Config(model=str(folder), patches="none"))
 
 
 @pytest.mark.parametrize("graph", [np.arange(99, dtype=np.uint8), np.load(SHIPPED / "patches.npz")["graph"]])

@@ -37,11 +37,16 @@ class TemplateFit(NamedTuple):
 
 
 class _Models:
-    """Shared by everyone tracked. The fallback needs only the shape, so the rest is read on first use."""
+    """Shared by everyone tracked. The fallback needs only the shape, so the rest is read on first use.
 
-    def __init__(self, folder: Path) -> None:
+    Where the method runs `alone`, all is read at once: a damaged file must stop the start, not the first face.
+    """
+
+    def __init__(self, folder: Path, alone: bool) -> None:
         self._folder = folder
         self.shape = PlaneShape.load(folder)
+        if alone:
+            _ = self.pictorial, self.eye_cascade, self.bank
 
     @cached_property
     def pictorial(self) -> PictorialModel:
@@ -71,7 +76,7 @@ class TemplateTracker:
     """The last frame's templates, with which the next search begins."""
 
     def __init__(self, model_folder: Path, config: Config) -> None:
-        self._models = _Models(model_folder)
+        self._models = _Models(model_folder, alone=config.patches == "none")
         self._method = config.template_method
         self._forget()
 
