@@ -43,6 +43,8 @@ class Camera:
     @classmethod
     def default(cls, width: int, height: int, fov_deg: float = 60.0) -> "Camera":
         """An ideal pinhole that sees `fov_deg` along the image's longer side."""
+        if not 0 < fov_deg < 180:
+            raise InputError(f"The field of view must be between 0 and 180 degrees, not {fov_deg:g}")
         focal_px = max(width, height) / 2 / math.tan(math.radians(fov_deg) / 2)
         return cls(width, height, focal_px, focal_px, (width - 1) / 2, (height - 1) / 2)
 

@@ -16,6 +16,16 @@ MAX_YAML_BYTES = 256 << 10
 _MAX_YAML_DEPTH = 32
 
 
+def resolved(path: Path) -> Path:
+    """Unlike `Path.resolve`, this leaves a loop of links for whoever opens it to report."""
+    return Path(os.path.realpath(path))
+
+
+def expanded(path: str | Path) -> Path:
+    """Unlike `Path.expanduser`, this leaves an unknown `~name` as it is, like a shell."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a draft with the same suffix, which takes the place of `path` if the block succeeds.
@@ -25,9 +35,10 @@ def replacing(path: Path) -> Iterator[Path]:
     if path.is_char_device() or path.is_fifo():
         yield path
         return
-    target = path.resolve()
+    target = resolved(path)
     draft = target.with_name(f".{path.stem[:40]}.{os.getpid()}.{id(target):x}{path.suffix}")
     try:
+        draft.touch()  # A place that cannot be written fails before the work, and with its real cause.
         yield draft
         if target.exists():
             shutil.copymode(target, draft)
@@ -62,7 +73,7 @@ class _Loader(yaml.BaseLoader):
 def read_yaml(path: Path) -> dict[str, Any]:
     """A YAML mapping whose scalars are all text, for the caller to parse: PyYAML and ROS disagree on `1e-3`."""
     try:
-        with path.expanduser().open("rb") as file:
+        with expanded(path).open("rb") as file:
             data = file.read(MAX_YAML_BYTES + 1)
         if len(data) > MAX_YAML_BYTES:
             raise InputError(f"it is larger than the limit of {MAX_YAML_BYTES >> 10} KiB")

@@ -161,7 +161,7 @@ def _read(data: bytes | np.ndarray, flags: int) -> np.ndarray:
     except Image.DecompressionBombError:
         raise InputError(f"The image claims more than {MAX_SIDE_PX} pixels a side") from None
     except Exception:  # Pillow's parsers raise many types.
-        raise InputError(f"The data is not an image in one of the formats {', '.join(_CODECS)}") from None
+        raise InputError(f"The data is not an image of 8 or 16 bits in one of {', '.join(_CODECS)}") from None
     check_size(*size)
     try:
         pixels = cv2.imdecode(np.frombuffer(data, np.uint8), flags | cv2.IMREAD_ANYDEPTH)

@@ -217,3 +217,9 @@ def test_a_faulty_file_is_refused_with_the_cause(tmp_path, old, new, cause):
     (tmp_path / "camera.yaml").write_text(FILE.replace(old, new, 1))
     with pytest.raises(InputError, match=rf"camera\.yaml.*{cause}"):
         Camera.from_yaml(tmp_path / "camera.yaml")
+
+
+@pytest.mark.parametrize("fov_deg", [0, 180, 400, float("nan")])
+def test_an_impossible_default_view_is_refused(fov_deg):
+    with pytest.raises(InputError, match="field of view"):
+        Camera.default(640, 480, fov_deg)

@@ -22,6 +22,6 @@ def test_a_link_stays_a_link_and_a_private_file_private(tmp_path):
     assert (link.is_symlink(), file.read_text(), file.stat().st_mode & 0o777) == (True, "new", 0o600)
 
 
-def test_an_error_names_the_output(tmp_path):
-    with pytest.raises(OSError, match=r"absent/out\.csv"), replacing(tmp_path / "absent" / "out.csv") as draft:
-        draft.touch()
+def test_an_output_that_cannot_be_written_is_named_before_the_work(tmp_path):
+    with pytest.raises(OSError, match=r"absent/out\.csv"), replacing(tmp_path / "absent" / "out.csv"):
+        pytest.fail("The work began")

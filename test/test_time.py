@@ -96,3 +96,11 @@ def test_bad_input_is_named_and_changes_nothing(image, stamp, cause):
     with pytest.raises(InputError, match=cause):
         tracker.process(image, stamp)
     assert np.array_equal(tracker.process(good, 1 / 30)[0].landmarks, play(untroubled, [good] * 2)[1][0].landmarks)
+
+
+def test_a_file_name_or_a_camera_in_the_wrong_place_is_named():
+    for wrong in ("in_car.yaml", {}, CAMERA):
+        with pytest.raises(InputError, match="must be a Config"):
+            FaceTracker(wrong)
+    with pytest.raises(InputError, match="must be a Camera"):
+        FaceTracker(camera="camera.yaml").process(scene(), 0)

@@ -180,6 +180,10 @@ def test_a_video_that_is_cut_off_is_tracked_with_a_warning():
         ("images --set max_faces", "NAME=VALUE"),
         ("images --set max_face=2", "Did you mean 'max_faces'"),
         ("images --set max_faces=17", "from 1 to 16"),
+        ("images --set rep155=maybe", "true or false"),
+        ("images --set model=~no_such_user/model", "model file ~no_such_user"),
+        ("images --config ~no_such_user/a.yaml", "parameter file ~no_such_user"),
+        ("images --camera loop", "calibration file loop"),
         ("images --set model=empty", "model file empty"),
         ("images --camera junk.txt", "calibration file junk.txt"),
         ("images --camera camera.yaml", "2.png.*640x480.*another shape"),
@@ -197,6 +201,7 @@ def test_bad_input_is_named_and_changes_no_file(arguments, cause):
     Path("huge.pgm").write_text("P5 9000 9000 255 ")
     Path("huge.y4m").write_bytes(b"YUV4MPEG2 W8200 H2 F30:1 Cmono\nFRAME\n" + bytes(16400))
     Path("empty").mkdir()
+    Path("loop").symlink_to("loop")
     before = {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
     with pytest.raises(InputError, match=cause):
         track(*arguments.split())

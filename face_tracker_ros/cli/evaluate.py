@@ -11,6 +11,7 @@ import click
 
 from face_tracker_ros.cli.options import PATH, Options, check_outputs, tracker_options
 from face_tracker_ros.errors import InputError
+from face_tracker_ros.files import expanded, resolved
 
 
 @click.command()
@@ -75,12 +76,12 @@ def evaluate(
 
 def _named(result: str) -> tuple[str, Path]:
     name, equals, path = result.partition("=")
-    return (name, Path(path).expanduser()) if equals else (Path(name).stem, Path(name))
+    return (name, expanded(path)) if equals else (Path(name).stem, Path(name))
 
 
 def _result_for(source: Path, path: Path, inputs: int) -> Path:
     if path.is_dir():
-        return path / f"{source.resolve().stem}.csv"
+        return path / f"{resolved(source).stem}.csv"
     if inputs > 1:
         raise InputError(f"With several inputs, {path} must be a folder that has a CSV file named for each")
     return path

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, TypeVar
 import click
 
 from face_tracker_ros.errors import InputError
+from face_tracker_ros.files import resolved
 
 if TYPE_CHECKING:
     from face_tracker_ros.config import Config
@@ -31,7 +32,7 @@ class Options:
 
     def tracker_config(self) -> "Config":
         """The defaults, then the parameter file, then each `--set`."""
-        from face_tracker_ros.config import Config, check_names, read_parameter_file
+        from face_tracker_ros.config import Config, NodeConfig, check_names, read_parameter_file
 
         values = read_parameter_file(self.config) if self.config else {}
         for setting in self.settings:
@@ -40,6 +41,7 @@ class Options:
                 raise InputError(f"--set takes NAME=VALUE, not '{setting}'")
             values[name.rstrip(":").strip()] = value.strip()  # ROS users type name:=value.
         check_names(values)
+        NodeConfig().updated(values)  # They have no effect here, but a bad value is still reported.
         return Config().updated(values)
 
 
@@ -60,12 +62,12 @@ def tracker_options(command: Command) -> Command:
 
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
     """Refuse, before any work, an output that cannot be written or that would destroy another file of the run."""
-    taken = {path.resolve() for path in inputs if path}
+    taken = {resolved(path) for path in inputs if path}
     for path in filter(None, outputs):
         if path.is_dir():
             raise InputError(f"Cannot write {path}: it is a folder")
         if not path.parent.is_dir():
             raise InputError(f"Cannot write {path}: there is no folder {path.parent}")
-        if path.resolve() in taken:
+        if resolved(path) in taken:
             raise InputError(f"Will not write {path}: this run already uses that file")
-        taken.add(path.resolve())
+        taken.add(resolved(path))

@@ -47,6 +47,8 @@ class Frames:
         image = _checked(image)
         if not isinstance(stamp_s, (float, Real)) or not math.isfinite(stamp_s):
             raise InputError(f"The stamp must be a finite number of seconds, not {stamp_s!r:.80}")
+        if camera is not None and not isinstance(camera, Camera):
+            raise InputError(f"The camera must be a Camera, as from Camera.from_yaml(path), not {camera!r:.80}")
         height, width = image.shape[:2]
         camera = camera.for_image(width, height) if camera else _default_camera(width, height, fov_deg)
         step_s = float(stamp_s) - self._stamp_s

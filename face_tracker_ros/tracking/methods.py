@@ -1,9 +1,9 @@
 """The detectors and trackers that a configuration asks for, loaded from its model."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from face_tracker_ros.config import Config
+from face_tracker_ros.files import expanded
 from face_tracker_ros.model.archive import SHIPPED
 from face_tracker_ros.tracking.proposers import CascadeProposer, NetworkProposer
 from face_tracker_ros.tracking.templates import TemplateTracker
@@ -38,7 +38,7 @@ def same_methods(a: Config, b: Config) -> bool:
 
 
 def load_methods(config: Config) -> Methods:
-    folder = Path(config.model).expanduser() if config.model else SHIPPED
+    folder = expanded(config.model) if config.model else SHIPPED
     cascade = CascadeProposer(ViolaJones(folder), thorough=config.patches != "learned")
     templates = TemplateTracker(folder, config) if config.fallback or config.patches == "none" else None
     if config.patches == "learned":

@@ -4,6 +4,7 @@ import numpy as np
 
 from face_tracker_ros.camera import Camera
 from face_tracker_ros.config import Config
+from face_tracker_ros.errors import InputError
 from face_tracker_ros.tracking.face import Face, State
 from face_tracker_ros.tracking.fitting import follow_2d, follow_3d, start_2d, start_3d
 from face_tracker_ros.tracking.frame import Frame, Frames
@@ -20,7 +21,7 @@ class FaceTracker:
 
     def __init__(self, config: Config | None = None, camera: Camera | None = None) -> None:
         self.camera = camera
-        self._config = config or Config()
+        self._config = Config() if config is None else _checked(config)
         self._methods = load_methods(self._config)
         self._frames = Frames()
         self._search = Search(self._methods, self._config)
@@ -81,9 +82,15 @@ class FaceTracker:
 
     @config.setter
     def config(self, config: Config) -> None:
-        if not same_methods(config, self._config):
+        if not same_methods(_checked(config), self._config):
             self._methods = load_methods(config)
             self._frames.jump()
         self._config = config
         self._search = Search(self._methods, config)
         self._people.configure(config)
+
+
+def _checked(config: Config) -> Config:
+    if not isinstance(config, Config):
+        raise InputError(f"The configuration must be a Config, as from Config.from_yaml(path), not {config!r:.80}")
+    return config
