@@ -37,7 +37,7 @@ def draw_faces(image: np.ndarray, faces: Sequence[Face], camera: Camera | None) 
             _draw_axes(canvas, face.pose, camera.for_image(width, height), round(2 * scale))
         lines = [f"{face.id} {face.state.value} {face.quality:.2f}"]
         if face.pose is not None:
-            lines.append("yaw {:.0f} pitch {:.0f} roll {:.0f}".format(*face.pose.angles_deg))
+            lines.append("yaw {} pitch {} roll {}".format(*map(round, face.pose.angles_deg)))
         _draw_caption(canvas, lines, face.landmarks, _COLOURS[face.state], scale)
     if not faces:
         _draw_caption(canvas, [State.SEARCHING.value], np.zeros((1, 2)), _COLOURS[State.SEARCHING], scale)
