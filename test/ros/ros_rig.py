@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseWithCovarianceStamped
+from lifecycle_msgs.srv import GetState
 from rcl_interfaces.srv import GetParameters, SetParametersAtomically
 from rclpy.parameter import Parameter, parameter_value_to_python
 from scipy.spatial.transform import Rotation
@@ -191,9 +192,20 @@ class Rig(replay.Peer):
         assert isinstance(found, list), [status.message for status in self.statuses()]
         return found[0]
 
+    def _await_discovery(self):
+        """A reply is lost if the node has not yet discovered the client, and not every request can be repeated.
+
+        Endpoints are announced in order, so a reply to a later client shows that the earlier ones are known.
+        """
+        probe = self.node.create_client(GetState, "face_tracker/get_state")
+        assert probe.wait_for_service(60), self.log()
+        assert any(self.wait(probe.call_async(GetState.Request()).done, 1) for _ in range(60)), self.log()
+        self.node.destroy_client(probe)
+
     def call(self, kind, name, **fields):
         if name not in self._clients:
             self._clients[name] = self.node.create_client(kind, f"face_tracker/{name}")
+            self._await_discovery()
         assert self._clients[name].wait_for_service(60), self.log()
         future = self._clients[name].call_async(kind.Request(**fields))
         assert self.wait(future.done), self.log()
