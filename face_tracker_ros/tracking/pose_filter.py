@@ -12,9 +12,9 @@ from face_tracker_ros.tracking.patch_search import Fit
 STILL_S = 0.6
 """The time over which a still head is averaged."""
 NOISE_FRAMES = 12
-MAX_NOISE_SHARE = 0.12
-"""Of a fit's uncertainty, at most this much changes from frame to frame. The rest is a bias that no filter mends."""
-MOTION_NOISES = 3.5
+NOISE_SHARES = (0.055, 0.12)
+"""How much of a fit's uncertainty changes from frame to frame. The rest is a bias that no filter mends."""
+MOTION_NOISES = 5.0
 
 
 class Steadier:
@@ -27,23 +27,18 @@ class Steadier:
     def __init__(self) -> None:
         self._lag = self._step = self._drift = (0.0, 0.0, 0.0)
         self._noise = 0.0
-        self._frames = 0
 
     def lag(self, gap: Sequence[float], elapsed_s: float, sigma: float) -> float:
         """The share of `gap` to leave open."""
         (x, y, z), (a, b, c), (u, v, w) = gap, self._lag, self._drift
         step = x - a, y - b, z - c
-        self._frames += 1
-        limit = MAX_NOISE_SHARE * sigma
-        jolt = min(math.dist(step, self._step) / math.sqrt(6), limit)
-        if self._frames == 1:
-            self._noise = limit / 2
-        self._noise += (jolt - self._noise) / min(self._frames + 2, NOISE_FRAMES)
+        least, most = NOISE_SHARES[0] * sigma, NOISE_SHARES[1] * sigma
+        self._noise += (min(math.dist(step, self._step) / math.sqrt(6), most) - self._noise) / NOISE_FRAMES
+        self._noise = min(max(self._noise, least), most)
         self._step, self._drift = step, (0.7 * u + 0.3 * x, 0.7 * v + 0.3 * y, 0.7 * w + 0.3 * z)
         evidence = max(math.hypot(x, y, z), 2 * math.hypot(*self._drift))
-        motion = evidence / (MOTION_NOISES * min(self._noise, limit) + 1e-12)
-        still = min(STILL_S / (STILL_S + elapsed_s), self._frames / (self._frames + 1))
-        share = still / (1 + (motion / 1.5) ** 6)
+        motion = evidence / (MOTION_NOISES * self._noise + 1e-12)
+        share = STILL_S / (STILL_S + elapsed_s) / (1 + motion**6)
         self._lag = share * x, share * y, share * z
         return share
 
