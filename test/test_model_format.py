@@ -77,6 +77,17 @@ def test_the_tracker_names_a_missing_or_cut_part(tmp_path, patches, part, kept):
         FaceTracker(Config(model=str(path.parent), patches=patches))
 
 
+def test_damage_is_named_even_in_an_array_that_is_not_needed(tmp_path):
+    path = shutil.copytree(SHIPPED, tmp_path / "model") / "templates.npz"
+    with zipfile.ZipFile(path) as archive:
+        bank = archive.getinfo("codes.npy")
+    data = bytearray(path.read_bytes())
+    data[bank.header_offset + bank.compress_size // 2] ^= 0x55
+    path.write_bytes(data)
+    with pytest.raises(InputError, match=r"templates\.npz"):
+        FaceTracker(Config(model=str(path.parent)))
+
+
 @pytest.mark.parametrize(("part", "name"), [("templates", "codes"), ("templates", "filters"), ("cascades", "eye")])
 def test_the_templates_alone_find_damage_before_the_first_face(tmp_path, part, name):
     folder = shutil.copytree(SHIPPED, tmp_path / "model")
