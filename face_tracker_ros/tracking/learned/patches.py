@@ -48,7 +48,7 @@ class Bar(NamedTuple):
 
 
 START = Bar(faceness=5.5, error_deg=9.0, misframing=0.2)
-KEEP = Bar(faceness=0.0, error_deg=15.0, misframing=1.0)
+KEEP = Bar(faceness=0.5, error_deg=12.0, misframing=1.0)
 """A face that is being followed need convince less than a new one."""
 HOPELESS_FACENESS = -3.0
 HOLD_MISFRAMING = 0.3

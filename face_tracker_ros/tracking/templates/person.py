@@ -29,10 +29,10 @@ _SEEN_CONFIDENCE = 0.5
 _MARGIN = np.ones((3, 3), np.uint8)
 _WITNESSES = 12
 """How many landmarks must show to bank a view, and how many of the best responses decide on a match."""
-_RESPONSE = 0.55
+_RESPONSE = 0.6
 _INNER_WITNESSES = 3
 _INNER_RESPONSE = 0.6
-_OUTLINE_RESPONSE = 0.62
+_OUTLINE_RESPONSE = 0.68
 """With no eye, nose or mouth in sight, more is asked: the back of a head has ears and an outline too."""
 _MAX_GROWTH = 1.25
 """A face that seems to have changed its size by more than this since the last view has been misread."""
