@@ -13,6 +13,7 @@ from face_tracker_ros.files import replacing
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).with_name("shipped")
 MAX_PART_BYTES = 64 << 20
+PACKINGS = zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED
 
 Layout = Mapping[str, tuple[int | str, ...]]
 """The shape of each array. A named dimension may have any size, the same wherever it stands."""
@@ -33,6 +34,8 @@ def load_part(folder: Path, part: str, layout: Layout) -> dict[str, np.ndarray]:
                 raise ValueError(f"it unpacks to more than the limit of {MAX_PART_BYTES >> 20} MiB")
             if damaged := archive.testzip():
                 raise ValueError(f"'{damaged}' in it is damaged")
+            if any(member.compress_type not in PACKINGS for member in archive.infolist()):
+                raise ValueError("it is not packed as NumPy packs")
             version = _read(archive, "format_version").tolist()
             if version != FORMAT_VERSION:
                 raise ValueError(f"its format is version {version}, and this release reads {FORMAT_VERSION}")

@@ -11,7 +11,7 @@ from face_tracker_ros.model.archive import Layout, load_part
 from face_tracker_ros.model.shape import EXPRESSION_MODES, SEARCHED
 
 CROP_PX = 96
-CROP_SPAN_M = 0.22
+CROP_SPAN_M = 0.2
 STRIDE = 4
 CELLS = CROP_PX // STRIDE
 CHANNELS = 32

@@ -32,9 +32,10 @@ OUTLIER_SIGMAS = 3.0
 MAX_STEPS = 3
 DOUBT_PX = 2.5
 """A point that is this uncertain has a confidence of one half."""
-WIDENING = 4.2
+WIDENING = 4.0
 """From the normal equations' standard deviations to the real ones, at a misfit of 1 and a summary good to 3 degrees."""
 HALF_QUALITY_DEG = 7.0
+MAX_ERROR_DEG = 13.0
 LEARN_QUALITY = 0.45
 
 
@@ -42,13 +43,12 @@ class Bar(NamedTuple):
     """What a fit must reach to count."""
 
     faceness: float
-    error_deg: float
     misframing: float
     """Above this, it looks again."""
 
 
-START = Bar(faceness=5.5, error_deg=9.0, misframing=0.2)
-KEEP = Bar(faceness=0.5, error_deg=12.0, misframing=1.0)
+START = Bar(faceness=5.5, misframing=0.2)
+KEEP = Bar(faceness=0.5, misframing=1.0)
 """A face that is being followed need convince less than a new one."""
 HOPELESS_FACENESS = -3.0
 HOLD_MISFRAMING = 0.3
@@ -127,7 +127,7 @@ class LearnedPatches:
         widening = WIDENING * max(misfit, 0.4) * (math.degrees(summary.rotation_error) / 3) ** 0.4
         covariance = solver.pose_covariance(view.rotation, widening)
         error_deg = math.degrees(math.sqrt(covariance[3, 3] + covariance[4, 4] + covariance[5, 5]))
-        if not error_deg < bar.error_deg:
+        if not error_deg < MAX_ERROR_DEG:
             return None
         quality = 1 / (1 + (error_deg / HALF_QUALITY_DEG) ** 2)
         if quality > LEARN_QUALITY:
