@@ -37,8 +37,8 @@ class ShapeModel:
     def load(cls, folder: Path = SHIPPED) -> "ShapeModel":
         arrays = load_part(folder, "shape", LAYOUT)
         mirror = arrays.pop("mirror").astype(np.intp)
-        if sorted(mirror) != list(range(POINTS)):
-            raise InputError(f"Cannot use the model file {folder / 'shape.npz'}: 'mirror' is no permutation")
+        if sorted(mirror) != list(range(POINTS)) or mirror[:SEARCHED].max() >= SEARCHED:
+            raise InputError(f"Cannot use the model file {folder / 'shape.npz'}: 'mirror' does not pair the points")
         return cls(**{name: np.ascontiguousarray(array, float) for name, array in arrays.items()}, mirror=mirror)
 
     def points(self, shape: np.ndarray) -> np.ndarray:

@@ -7,6 +7,9 @@ import numpy as np
 FRONTAL = np.array([[0.0, 1.0, 0.0], [0.0, 0.0, -1.0], [-1.0, 0.0, 0.0]])
 """The rotation `camera_from_face` of a head that faces the camera."""
 
+MIRRORED = np.outer((-1.0, 1.0, 1.0), (1.0, -1.0, 1.0))
+"""A rotation times this, element by element, is that of the head in the mirrored image."""
+
 CENTRE_M = np.array([-0.04, 0.0, -0.035])
 """The point of the face frame on which crops are centred. It keeps the face in view up to profile."""
 

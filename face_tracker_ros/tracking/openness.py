@@ -10,7 +10,8 @@ _CORNERS = (36, 45)
 """Gaps are measured in distances between the outer eye corners, which no expression moves."""
 _SHUT = (0.03, 0.03, 0.02)
 _WIDE_OPEN = (0.11, 0.11, 0.45)
-_MIN_CONFIDENCE = 0.6
+_MIN_CONFIDENCE = (0.6, 0.6, 0.4)
+"""The lips of a wide yawn are placed less surely, but the gap between them dwarfs that."""
 
 
 class Openness(NamedTuple):
@@ -28,7 +29,9 @@ def measure_openness(points: np.ndarray, confidence: np.ndarray) -> Openness:
     seen = (confidence[_UPPER] + confidence[_LOWER]).sum(axis=1) / 4
     return Openness(
         *(
-            min(max((gap - shut) / (wide - shut), 0.0), 1.0) if sure >= _MIN_CONFIDENCE else None
-            for gap, sure, shut, wide in zip(gaps.tolist(), seen.tolist(), _SHUT, _WIDE_OPEN, strict=True)
+            min(max((gap - shut) / (wide - shut), 0.0), 1.0) if sure >= least else None
+            for gap, sure, least, shut, wide in zip(
+                gaps.tolist(), seen.tolist(), _MIN_CONFIDENCE, _SHUT, _WIDE_OPEN, strict=True
+            )
         )
     )

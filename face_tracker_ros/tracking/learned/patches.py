@@ -11,8 +11,8 @@ import numpy as np
 from face_tracker_ros.camera import Camera
 from face_tracker_ros.model.archive import SHIPPED
 from face_tracker_ros.model.network import CROP_PX, CROP_SPAN_M, PatchModel
-from face_tracker_ros.model.shape import IDENTITY_MODES, ShapeModel
-from face_tracker_ros.tracking.head import CENTRE_M, Head
+from face_tracker_ros.model.shape import IDENTITY_MODES, SEARCHED, ShapeModel
+from face_tracker_ros.tracking.head import CENTRE_M, MIRRORED, Head
 from face_tracker_ros.tracking.learned._match import Matcher
 from face_tracker_ros.tracking.learned._solver import Solver
 from face_tracker_ros.tracking.learned.identity import Identity
@@ -58,6 +58,8 @@ HOLD_TURN_RAD = math.radians(1)
 class LearnedPatches:
     """The `Patches` of the default configuration."""
 
+    _fresh: bool
+    _crop: np.ndarray
     _channels: np.ndarray
     _summary: Summary
     _solved: bool
@@ -65,7 +67,7 @@ class LearnedPatches:
 
     def __init__(self, folder: Path = SHIPPED) -> None:
         model, shape = PatchModel.load(folder), ShapeModel.load(folder)
-        self._network = model.network
+        self._network, self._twins = model.network, shape.mirror[:SEARCHED]
         self._matcher = Matcher(model.patches, model.readers, shape.normals)
         self._solver = Solver(shape.mean, shape.modes)
         self._targets = Targets(self._matcher.targets, self._matcher.weights, self._matcher.visibility)
@@ -81,6 +83,7 @@ class LearnedPatches:
 
     def levels(self, fresh: bool) -> Iterator[Level]:
         """One crop, and another for as long as the face sat badly in the last."""
+        self._fresh = fresh
         for _ in range(MAX_LOOKS):
             yield LEVEL
             if self._misframing < (START if fresh else KEEP).misframing:
@@ -94,14 +97,26 @@ class LearnedPatches:
         return View.facing(camera, head, level.size_px, level.span_m)
 
     def look(self, crop: np.ndarray, view: View, head: Head) -> Head | None:
+        self._crop = crop
         self._channels, summary = self._network(crop)
         self._summary = read_summary(summary, view.focal_px)
         return self._summary.head if self._summary.faceness > HOPELESS_FACENESS else None
 
     def search(self, view: View, head: Head) -> Targets:
+        """A new face has no past to steady it, so its mirror image is searched too, and the targets averaged."""
         self._solver.project(*head, view.focal_px, MIDDLE_PX)
-        self._matcher.search(self._channels, self._solver.pixels, head.rotation)
+        expected, matcher, second = self._solver.pixels, self._matcher, None
+        if self._fresh and self._summary.faceness > START.faceness:
+            channels, _ = self._network(np.ascontiguousarray(self._crop[:, ::-1]))
+            matcher.search(channels, self._mirrored(expected), head.rotation * MIRRORED)
+            second = self._mirrored(matcher.targets)
+        matcher.search(self._channels, expected, head.rotation)
+        if second is not None:
+            matcher.targets[:] = (matcher.targets + second) / 2
         return self._targets
+
+    def _mirrored(self, pixels: np.ndarray) -> np.ndarray:
+        return pixels[self._twins] * (-1, 1) + (CROP_PX - 1, 0)
 
     def solve(self, view: View, head: Head, targets: Targets) -> Head:
         """The summary's rotation and expression count as one more measurement: they also see shading and outline."""

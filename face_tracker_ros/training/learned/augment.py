@@ -8,6 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from face_tracker_ros.model.shape import IDENTITY_MODES, SEARCHED, ShapeModel
+from face_tracker_ros.tracking.head import MIRRORED
 from face_tracker_ros.training.learned.pool import Pool
 from face_tracker_ros.training.learned.tiles import PX_PER_M, TILE_PX
 
@@ -71,7 +72,7 @@ class Cutter:
         modes = torch.tensor(shape.modes[IDENTITY_MODES:], dtype=torch.float32)
         mirrored = modes[:, shape.mirror] * torch.tensor([1, -1, 1])
         self._mirror_expression = (mirrored.flatten(1) @ torch.linalg.pinv(modes.flatten(1))).to(dice.device)
-        self._mirror_rotation = torch.outer(torch.tensor([-1.0, 1, 1]), torch.tensor([1.0, -1, 1])).to(dice.device)
+        self._mirror_rotation = torch.tensor(MIRRORED, dtype=torch.float32, device=dice.device)
 
     def cut(self, framing: Framing) -> Batch:
         dice, half = self._dice, self._size / 2

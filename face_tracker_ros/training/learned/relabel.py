@@ -10,7 +10,7 @@ from tqdm import tqdm
 from face_tracker_ros import Camera, Config, FaceTracker
 from face_tracker_ros.model.network import CROP_PX, CROP_SPAN_M
 from face_tracker_ros.model.shape import MODES, SEARCHED, ShapeModel
-from face_tracker_ros.tracking.head import CENTRE_M, Head
+from face_tracker_ros.tracking.head import CENTRE_M, MIRRORED, Head
 from face_tracker_ros.tracking.learned import LearnedPatches
 from face_tracker_ros.tracking.patch_search import fit_head
 from face_tracker_ros.training.heads import HeadMesh
@@ -24,7 +24,6 @@ MAX_SCATTER_DEG = 3.0
 TEACHER_TURNS_DEG = (30, 55)
 """Over this range of turn, the teacher's say falls to nothing."""
 MAX_CONFLICT_M = 0.005
-MIRROR_CAMERA, MIRROR_FACE = np.diag([-1.0, 1, 1]), np.diag([1.0, -1, 1])
 
 
 class Labeller:
@@ -68,7 +67,7 @@ class Labeller:
         for trial in range(TRIALS):
             mirrored = trial % 2
             camera = Camera(width, height, focal, focal, width - 1 - x if mirrored else x, y)
-            rotation = MIRROR_CAMERA @ start.rotation @ MIRROR_FACE if mirrored else start.rotation.astype(float)
+            rotation = start.rotation * MIRRORED if mirrored else start.rotation.astype(float)
             shift = self._rng.normal(0, (2, 2, 15)) * CROP_SPAN_M / CROP_PX
             head = Head(rotation, (0, 0, DISTANCE_M) - rotation @ CENTRE_M + shift, np.zeros(MODES))
             image = np.ascontiguousarray(grey[:, ::-1]) if mirrored else grey
@@ -77,7 +76,7 @@ class Labeller:
                 return None
             pixels = camera.project(fit.points)[:SEARCHED]
             points.append(pixels[self._twin] * (-1, 1) + (width - 1, 0) if mirrored else pixels)
-            rotations.append(MIRROR_CAMERA @ fit.head.rotation @ MIRROR_FACE if mirrored else fit.head.rotation)
+            rotations.append(fit.head.rotation * MIRRORED if mirrored else fit.head.rotation)
         mean, turns = np.mean(points, 0), Rotation.from_matrix(rotations)
         scatter_m = np.linalg.norm(points - mean, axis=2).mean() / start.px_per_m
         scatter_deg = np.degrees((turns * turns.mean().inv()).magnitude().mean())
