@@ -19,6 +19,7 @@ rosidl_generate_interfaces(${PROJECT_NAME} msg/Face.msg msg/Faces.msg msg/Qualit
 # rosidl has made a Python package of this name already, so ament_python_install_package would clash.
 # Coming after it, this also replaces its empty __init__.py.
 ament_get_python_install_dir(python_dir)
+install(FILES LICENSE NOTICE DESTINATION share/${PROJECT_NAME})
 install(DIRECTORY ${PROJECT_NAME}/ DESTINATION "${python_dir}/${PROJECT_NAME}"
   PATTERN "*.c" EXCLUDE PATTERN "*.pyc" EXCLUDE PATTERN "*.pyx" EXCLUDE PATTERN "*.so" EXCLUDE)
 

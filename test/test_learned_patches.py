@@ -50,7 +50,8 @@ def test_landmarks_sit_on_the_face(camera, short_drive):
 def test_covered_points_lose_their_confidence_and_the_fit_its_quality(camera, driver):
     image, landmarks = driver.render(camera, turned(0, 0, 0), SEAT)
     hidden = with_hand(image, landmarks[57], 0.7 * np.ptp(landmarks[:17, 0]))
-    clear, covered = only_face(camera, image), only_face(camera, hidden)
+    tracker = FaceTracker(camera=camera)
+    (clear,), (covered,) = tracker.process(image, 0), tracker.process(hidden, 1 / 30)
     assert clear.confidence[48:68].mean() > 0.7
     assert covered.confidence[48:68].mean() < 0.3
     assert covered.quality < clear.quality

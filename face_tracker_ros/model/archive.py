@@ -32,10 +32,10 @@ def load_part(folder: Path, part: str, layout: Layout) -> dict[str, np.ndarray]:
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_PART_BYTES:
                 raise ValueError(f"it unpacks to more than the limit of {MAX_PART_BYTES >> 20} MiB")
-            if damaged := archive.testzip():
-                raise ValueError(f"'{damaged}' in it is damaged")
             if any(member.compress_type not in PACKINGS for member in archive.infolist()):
                 raise ValueError("it is not packed as NumPy packs")
+            if damaged := archive.testzip():
+                raise ValueError(f"'{damaged}' in it is damaged")
             version = _read(archive, "format_version").tolist()
             if version != FORMAT_VERSION:
                 raise ValueError(f"its format is version {version}, and this release reads {FORMAT_VERSION}")
