@@ -19,7 +19,6 @@ rosidl_generate_interfaces(${PROJECT_NAME} msg/Face.msg msg/Faces.msg msg/Qualit
 # rosidl has made a Python package of this name already, so ament_python_install_package would clash.
 # Coming after it, this also replaces its empty __init__.py.
 ament_get_python_install_dir(python_dir)
-install(FILES LICENSE NOTICE DESTINATION share/${PROJECT_NAME})
 install(DIRECTORY ${PROJECT_NAME}/ DESTINATION "${python_dir}/${PROJECT_NAME}"
   PATTERN "*.c" EXCLUDE PATTERN "*.pyc" EXCLUDE PATTERN "*.pyx" EXCLUDE PATTERN "*.so" EXCLUDE)
 
@@ -51,6 +50,7 @@ install_entry_point(face_tracker_node ${PROJECT_NAME}.ros.main lib/${PROJECT_NAM
 install_entry_point(face-tracker ${PROJECT_NAME}.cli.main lib/${PROJECT_NAME} bin)
 
 install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME})
+install(FILES LICENSE NOTICE DESTINATION share/${PROJECT_NAME})
 
 if(BUILD_TESTING)
   find_package(ament_cmake_pytest REQUIRED)
