@@ -44,3 +44,7 @@ class ShapeModel:
     def points(self, shape: np.ndarray) -> np.ndarray:
         """Equation 2: the points for these `MODES` coefficients."""
         return self.mean + np.einsum("m,mpc->pc", shape, self.modes)  # `@` would wake OpenBLAS's spinning threads
+
+    def mirrored(self, pixels: np.ndarray, width_px: int) -> np.ndarray:
+        """The searched points, as the mirror image of a picture this wide shows them."""
+        return pixels[self.mirror[:SEARCHED]] * (-1, 1) + (width_px - 1, 0)

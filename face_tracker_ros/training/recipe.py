@@ -1,6 +1,6 @@
 """The whole model, step by step. A step whose product is in the work folder is not done again."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -15,7 +15,7 @@ from face_tracker_ros.training.learned.pack import write_pack
 from face_tracker_ros.training.learned.relabel import TEACHER_TURNS_DEG, relabel
 from face_tracker_ros.training.learned.train import train
 from face_tracker_ros.training.own_labels import fit_labelled
-from face_tracker_ros.training.photo_fit import load_fits, save_fits
+from face_tracker_ros.training.photo_fit import PhotoFit, load_fits
 from face_tracker_ros.training.texture import build as texture
 
 ROUND_SHARES = (0.2, 0.25, 0.55)
@@ -45,9 +45,8 @@ class Recipe:
         self._once("fits.npz", lambda: teacher_fit.fit_photos(self.data, self.work))
         for name, part in (("shape", shape), ("cascades", cascades), ("texture", texture), ("templates", templates)):
             self._once(f"{name}.done", partial(part.build, self.data, self.work, self.out))
-        save_fits(self.work / "own.npz", own)
         for number in range(len(ROUND_SHARES)):
-            self._once(f"round{number}.done", partial(self._round, number))
+            self._once(f"round{number}.done", partial(self._round, number, own))
 
     def _claim_work(self, own_files: list[str]) -> None:
         """Finished steps are only worth keeping for the same inputs."""
@@ -70,9 +69,9 @@ class Recipe:
             raise InputError("The photographs are not labelled yet. Give MediaPipe's face_landmarker.task as --teacher")
         teacher.label(self.data, self.work, self.teacher_task)
 
-    def _round(self, number: int) -> None:
+    def _round(self, number: int, own: Mapping[str, PhotoFit]) -> None:
         pack, share = self.work / "pack", ROUND_SHARES[number]
-        self._once(f"pack{number}.done", lambda: self._pack(number, pack))
+        self._once(f"pack{number}.done", lambda: self._pack(number, own, pack))
         checkpoint = self.work / f"round{number}.pt"
         train(
             pack, checkpoint, max(1, round(share * self.steps)),
@@ -81,12 +80,12 @@ class Recipe:
         )  # fmt: skip
         export(checkpoint, pack, self.out)
 
-    def _pack(self, number: int, pack: Path) -> None:
+    def _pack(self, number: int, own: Mapping[str, PhotoFit], pack: Path) -> None:
         taught = load_fits(self.work / "fits.npz")
         if number:
             fits = relabel(self.data, taught, self.out)
         else:
             fits = {file: fit for file, fit in taught.items() if fit.turn_deg < TEACHER_TURNS_DEG[1]}
-        fits |= load_fits(self.work / "own.npz")
+        fits |= own
         write_pack(self.data, fits, pack)
         write_pack(self.data, fits, self.work / "validation", validation=True)

@@ -7,9 +7,7 @@ import numpy as np
 from face_tracker_ros.model.archive import save_part
 from face_tracker_ros.model.shape import EXPRESSION_MODES, IDENTITY_MODES, POINTS, SEARCHED
 from face_tracker_ros.training.expressions import Expressions
-from face_tracker_ros.training.heads import HeadMesh
-
-EYES = [*range(36, 48), 68, 69]
+from face_tracker_ros.training.heads import EYES, HeadMesh, Part
 
 
 def mesh_modes(mesh: HeadMesh) -> np.ndarray:
@@ -38,7 +36,7 @@ def build(data: Path, work: Path, out: Path) -> None:
     points = mesh.neutral[mesh.landmarks]
     mirror = np.linalg.norm(points[:, None] - points * (1, -1, 1), axis=2).argmin(1)
     # Lids, lips and nostrils curl: a point faces where the skin around it does.
-    skin = mesh.part <= 1
+    skin = mesh.part <= Part.HEAD
     nearness = np.exp(-((np.linalg.norm(points[:, None] - mesh.neutral[skin], axis=2) / 0.006) ** 2))
     outward = points - (-0.09, 0, -0.035)
     normals = nearness @ mesh.normals[skin] / nearness.sum(1)[:, None] + 3 * outward

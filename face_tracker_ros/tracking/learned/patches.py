@@ -11,7 +11,7 @@ import numpy as np
 from face_tracker_ros.camera import Camera
 from face_tracker_ros.model.archive import SHIPPED
 from face_tracker_ros.model.network import CROP_PX, CROP_SPAN_M, PatchModel
-from face_tracker_ros.model.shape import IDENTITY_MODES, SEARCHED, ShapeModel
+from face_tracker_ros.model.shape import IDENTITY_MODES, ShapeModel
 from face_tracker_ros.tracking.head import CENTRE_M, MIRRORED, Head
 from face_tracker_ros.tracking.learned._match import Matcher
 from face_tracker_ros.tracking.learned._solver import Solver
@@ -67,7 +67,7 @@ class LearnedPatches:
 
     def __init__(self, folder: Path = SHIPPED) -> None:
         model, shape = PatchModel.load(folder), ShapeModel.load(folder)
-        self._network, self._twins = model.network, shape.mirror[:SEARCHED]
+        self._network, self._shape = model.network, shape
         self._matcher = Matcher(model.patches, model.readers, shape.normals)
         self._solver = Solver(shape.mean, shape.modes)
         self._targets = Targets(self._matcher.targets, self._matcher.weights, self._matcher.visibility)
@@ -108,15 +108,12 @@ class LearnedPatches:
         expected, matcher, second = self._solver.pixels, self._matcher, None
         if self._fresh and self._summary.faceness > START.faceness:
             channels, _ = self._network(np.ascontiguousarray(self._crop[:, ::-1]))
-            matcher.search(channels, self._mirrored(expected), head.rotation * MIRRORED)
-            second = self._mirrored(matcher.targets)
+            matcher.search(channels, self._shape.mirrored(expected, CROP_PX), head.rotation * MIRRORED)
+            second = self._shape.mirrored(matcher.targets, CROP_PX)
         matcher.search(self._channels, expected, head.rotation)
         if second is not None:
             matcher.targets[:] = (matcher.targets + second) / 2
         return self._targets
-
-    def _mirrored(self, pixels: np.ndarray) -> np.ndarray:
-        return pixels[self._twins] * (-1, 1) + (CROP_PX - 1, 0)
 
     def solve(self, view: View, head: Head, targets: Targets) -> Head:
         """The summary's rotation and expression count as one more measurement: they also see shading and outline."""

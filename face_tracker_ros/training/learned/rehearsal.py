@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from face_tracker_ros.camera import Camera
 from face_tracker_ros.model.shape import ShapeModel
-from face_tracker_ros.tracking.head import CENTRE_M, FRONTAL
+from face_tracker_ros.tracking.head import FRONTAL
 from face_tracker_ros.training.learned import clutter
 from face_tracker_ros.training.learned.pack import Pack
 from face_tracker_ros.training.learned.renders import Renderer
@@ -23,7 +23,6 @@ CAMERA = Camera(TILE_PX, TILE_PX, PX_PER_M * DISTANCE_M, PX_PER_M * DISTANCE_M, 
 class Video(NamedTuple):
     images: list[np.ndarray]
     rotations: np.ndarray
-    translations: np.ndarray
 
 
 def videos(pack: Pack, shape: ShapeModel, count: int) -> Iterator[Video]:
@@ -46,4 +45,4 @@ def videos(pack: Pack, shape: ShapeModel, count: int) -> Iterator[Video]:
                 grey, opacity = (cv2.warpAffine(layer, place, image.shape) for layer in thing)
                 image = grey + (1 - opacity / 255) * image
             images.append(np.clip(gain * image + rng.normal(0, noise, image.shape), 0, 255).astype(np.uint8))
-        yield Video(images, rotations, (0, 0, DISTANCE_M) - rotations @ CENTRE_M)
+        yield Video(images, rotations)

@@ -30,7 +30,7 @@ class Labeller:
     def __init__(self, mesh: HeadMesh, model: Path) -> None:
         self._finder = FaceTracker(Config(model=str(model), fallback=False, horizontal_fov_deg=20.0))
         self._patches = LearnedPatches(model)
-        self._twin = ShapeModel.load(model).mirror[:SEARCHED]
+        self._shape = ShapeModel.load(model)
         self._fitter = MeshFitter(mesh, mesh.landmarks[:SEARCHED], np.zeros(3), np.array(0.0012))
         self._rng = np.random.default_rng(0)
 
@@ -75,7 +75,7 @@ class Labeller:
             if fit is None:
                 return None
             pixels = camera.project(fit.points)[:SEARCHED]
-            points.append(pixels[self._twin] * (-1, 1) + (width - 1, 0) if mirrored else pixels)
+            points.append(self._shape.mirrored(pixels, width) if mirrored else pixels)
             rotations.append(fit.head.rotation * MIRRORED if mirrored else fit.head.rotation)
         mean, turns = np.mean(points, 0), Rotation.from_matrix(rotations)
         scatter_m = np.linalg.norm(points - mean, axis=2).mean() / start.px_per_m

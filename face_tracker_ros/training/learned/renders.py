@@ -11,14 +11,13 @@ from face_tracker_ros.model.shape import SEARCHED
 from face_tracker_ros.synthetic.raster import Surface, lit, rasterise, uncovered
 from face_tracker_ros.tracking.head import CENTRE_M, FRONTAL
 from face_tracker_ros.training.expressions import Expressions
-from face_tracker_ros.training.heads import IDENTITIES, Part
+from face_tracker_ros.training.heads import EYES, IDENTITIES, Part
 from face_tracker_ros.training.learned.glasses import draw_glasses
 from face_tracker_ros.training.learned.pack import Pack
 from face_tracker_ros.training.learned.skins import Look, Skin, Wardrobe, ramp
 from face_tracker_ros.training.learned.tiles import MIDDLE_PX, PX_PER_M, TILE_PX, Tile, Tiler, levelling
 
 NECK_M = np.array([-0.1, 0, -0.1], np.float32)
-EYES = [*range(36, 48), 68, 69]
 GAMMA = 2.2
 
 
