@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scenes import Actor, ids, is_on, play, scene, stage
 
-from face_tracker_ros import Camera, Config, FaceTracker, InputError
+from face_tracker_ros import Camera, Config, FaceTracker, InputError, State
 from face_tracker_ros.tracking.learned import LearnedPatches
 
 DRIVER, PASSENGER = Actor(0, (0.16, 0, 0.65)), Actor(1, (-0.3, 0, 1.0))
@@ -47,6 +47,40 @@ def test_a_passer_by_does_not_carry_off_the_primary_track():
         faces = tracker.process(image, index / 30)
     assert ids(faces) == [1, 2]
     assert is_on(faces[0], truth)
+
+
+@pytest.mark.parametrize(("front_m", "yaw_deg", "frames"), [(0.75, 0, 20), (0.65, 50, 110), (0.7, 80, 45)])
+def test_a_lone_track_waits_behind_a_passer_by(front_m, yaw_deg, frames):
+    tracker, seated = FaceTracker(), Actor(0, (0, 0, 1.0))
+    tracker.process(scene(seated), 0)
+    for index, x in enumerate(np.linspace(-0.33, 0.33, frames), 1):
+        image, truths = stage(seated, Actor(1, (x, 0, front_m), (yaw_deg, 0, 0)))
+        faces = tracker.process(image, index / 30)
+        assert all(is_on(face, truths[face.id > 1], 0.15) for face in faces)
+    assert ids(faces) == [1]
+
+
+@pytest.mark.parametrize("rate_hz", [30, 10, 5])
+@pytest.mark.parametrize("path_m", [(0.75, 0.4), (0.4, 0.8)])
+def test_a_lunge_is_no_passer_by(rate_hz, path_m):
+    tracker = FaceTracker()
+    for time_s in np.arange(0, 0.8, 1 / rate_hz):
+        progress = (1 - np.cos(np.pi * np.clip((time_s - 0.2) / 0.3, 0, 1))) / 2
+        (face,) = tracker.process(scene(Actor(0, (0, -0.02, np.interp(progress, (0, 1), path_m)))), time_s)
+        assert (face.id, face.state) == (1, State.TRACKING)
+
+
+@pytest.mark.parametrize("person", range(4))
+def test_a_fit_does_not_shrink_onto_what_a_cover_leaves(person):
+    image, (truth,) = stage(Actor(person, (0, 0, 0.62)))
+    tracker, width = FaceTracker(), np.ptp(truth[:17, 0])
+    tracker.process(image, 0)
+    for index, edge in enumerate([*np.linspace(-0.5, 0.3, 12), *np.linspace(0.3, 0.2, 30), -1, -1], 1):
+        covered = image.copy()
+        covered[:, : int(truth[30, 0] + edge * width)] = 70
+        faces = tracker.process(covered, index / 30)
+        assert all(face.id == 1 and is_on(face, truth, 0.15) for face in faces)
+    assert faces
 
 
 def test_the_primary_face_stays_while_a_larger_one_comes_and_it_is_hidden():

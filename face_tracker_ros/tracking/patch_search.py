@@ -41,6 +41,9 @@ class Fit(NamedTuple):
 class Patches(Protocol):
     """One kind of patch, following one person. Heads are in the view's frame."""
 
+    sees_cover: bool
+    """Whether a point's confidence falls when something hides it."""
+
     def levels(self, fresh: bool) -> Iterable[Level]:
         """Coarse to fine. A fresh start, unlike the last frame's fit, may be far off.
 

@@ -9,6 +9,7 @@ from face_tracker_ros.tracking.frame import Frame
 from face_tracker_ros.tracking.methods import Person
 from face_tracker_ros.tracking.mounting import ahead_from_camera
 from face_tracker_ros.tracking.placement import Point, carried, centre_of, separation
+from face_tracker_ros.tracking.ranging import ENOUGH_SHOWN, shown_share
 from face_tracker_ros.tracking.seat import in_seat
 from face_tracker_ros.tracking.track import CONVINCING_QUALITY, Sighting, Track
 
@@ -71,7 +72,8 @@ class People:
         )
 
     def follow(self, track: Track, sighting: Sighting | None, frame: Frame) -> None:
-        if sighting and in_seat(self._config, frame.camera, sighting.centre, loosely=True):
+        seated = sighting and in_seat(self._config, frame.camera, sighting.centre, loosely=True)
+        if sighting and seated and track.admits(sighting, frame):
             track.sighting = sighting
 
     def separate(self, frame: Frame) -> None:
@@ -87,6 +89,10 @@ class People:
         `person` made the fit. It is `owner`'s, if the fit started from that track's last pose.
         """
         track = self._returning(sighting.centre, frame)
+        if track and not track.admits(sighting, frame):
+            if shown_share(sighting.fit.confidence) < ENOUGH_SHOWN:
+                return
+            track = None
         unbroken = (
             track is not None
             and frame.time_s - track.seen_s < REACH_S

@@ -12,6 +12,7 @@ from face_tracker_ros.tracking.methods import Person
 from face_tracker_ros.tracking.patch_search import Fit
 from face_tracker_ros.tracking.placement import Point, centre_of
 from face_tracker_ros.tracking.pose_filter import PoseFilter
+from face_tracker_ros.tracking.ranging import Range
 from face_tracker_ros.tracking.templates import TemplateFit
 
 CONVINCING_QUALITY = 0.6
@@ -65,6 +66,12 @@ class Track:
         self._has_templates = False
         self._banked_direction = [0.0, 0.0, 0.0]
         self._filter = PoseFilter()
+        self._range = Range()
+
+    def admits(self, sighting: Sighting, frame: Frame) -> bool:
+        """Whether this person can be at the sighting's distance."""
+        fit = sighting.fit
+        return not isinstance(fit, Fit) or self._range.admits(math.hypot(*sighting.centre), fit, frame)
 
     def may_fall_back(self, frame: Frame, limit_s: float) -> bool:
         """Only on this person's own templates: general ones stick to the background."""
@@ -89,7 +96,7 @@ class Track:
         if sighting is None:
             self.state = State.SEARCHING
             return None
-        self._move(sighting, frame.time_s)
+        self._move(self._ranged(sighting, frame), frame.time_s)
         fit = sighting.fit
         if isinstance(fit, TemplateFit):
             self.state, self.landmarks = State.FALLBACK, fit.landmarks
@@ -105,6 +112,17 @@ class Track:
         # Copies, because the caller may write to what it is given.
         pose = Pose(fit.head.rotation.copy(), fit.head.translation.copy(), fit.covariance, ahead_from_camera)
         return Face(self.id, primary, self.state, self.landmarks.copy(), fit.confidence, fit.quality, pose, fit.points)
+
+    def _ranged(self, sighting: Sighting, frame: Frame) -> Sighting:
+        """The sighting at the distance that is believed, where the next fit starts."""
+        (head, centre, fit), patches = sighting, self.person.patches
+        if not (isinstance(fit, Fit) and patches and patches.sees_cover):
+            return sighting
+        distance_m = math.hypot(*centre)
+        excess = self._range.update(distance_m, fit, frame) / distance_m - 1
+        if abs(excess) < 1e-9:
+            return sighting
+        return Sighting.of(head._replace(translation=head.translation + np.multiply(centre, excess)), fit)
 
     def _bank(self, frame: Frame, fit: Fit) -> None:
         elapsed_s, (soonest_s, latest_s) = frame.time_s - self._banked_s, BANK_PERIOD_S

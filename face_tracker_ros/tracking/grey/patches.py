@@ -57,6 +57,8 @@ TARGET_SIGMA_PX = 1.5
 class GreyPatches:
     """A `Patches` that knows only the mean face."""
 
+    sees_cover = False
+
     def __init__(self, folder: Path = SHIPPED) -> None:
         self._model, texture = ShapeModel.load(folder), MeanTexture.load(folder)
         self._alignments = [Alignment(self._model, step.stiffness) for step in RESOLUTIONS]

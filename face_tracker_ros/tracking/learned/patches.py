@@ -58,6 +58,8 @@ HOLD_TURN_RAD = math.radians(1)
 class LearnedPatches:
     """The `Patches` of the default configuration."""
 
+    sees_cover = True
+
     _fresh: bool
     _crop: np.ndarray
     _channels: np.ndarray

@@ -32,10 +32,12 @@ _WITNESSES = 12
 _RESPONSE = 0.6
 _INNER_WITNESSES = 3
 _INNER_RESPONSE = 0.6
-_OUTLINE_RESPONSE = 0.68
+_OUTLINE_RESPONSE = 0.64
 """With no eye, nose or mouth in sight, more is asked: the back of a head has ears and an outline too."""
 _MAX_GROWTH = 1.25
 """A face that seems to have changed its size by more than this since the last view has been misread."""
+_OUTLINE_GROWTH = 1.06
+"""The same with no feature in sight: a piece of outline matches at many sizes."""
 
 
 @dataclass
@@ -112,7 +114,8 @@ class PersonalTemplates:
         growth = np.linalg.norm(features - features.mean()) / (self._size * self._scale)
         inside = np.sort(match.responses[:COUNT][INNER])[-_INNER_WITNESSES:].mean() >= _INNER_RESPONSE
         overall = np.sort(match.responses)[-_WITNESSES:].mean()
-        return bool(1 / _MAX_GROWTH < growth < _MAX_GROWTH and overall >= (_RESPONSE if inside else _OUTLINE_RESPONSE))
+        least, limit = (_RESPONSE, _MAX_GROWTH) if inside else (_OUTLINE_RESPONSE, _OUTLINE_GROWTH)
+        return bool(1 / limit < growth < limit and overall >= least)
 
     def _slot(self, shape: np.ndarray, seen: np.ndarray) -> int:
         """That of a like view which shows no more than this one, or else a free one, or else the oldest."""
