@@ -4,6 +4,7 @@
 import numpy as np
 
 from libc.math cimport sqrt
+from libc.string cimport memset
 
 cdef extern from "math.h":
     float expf(float) nogil
@@ -18,6 +19,7 @@ cdef enum:
     STRIDE = 4
     CELLS = 24
     CHANNELS = 32
+    CHANNEL_LANES = 8
     WINDOW = 5
     VIEWS = 4
     READINGS = 6
@@ -25,6 +27,8 @@ cdef enum:
 cdef float MIDDLE = (STRIDE - 1) / 2.0
 cdef float REACH = WINDOW / 2.0
 cdef float BACK_FACING = -0.45
+# A target that misses the fitted shape by this, in squared sigmas, is half believed. Sound ones on lips reach 20.
+cdef double STRAY_MISFIT = 150
 cdef float MAX_LOG_WEIGHT = 2.5
 # The weights are trained for Laplace errors, whose variance is three times a Gaussian's of the same weight.
 cdef float LAPLACE_TO_GAUSS = 3 ** -0.5
@@ -99,7 +103,7 @@ cdef class Matcher:
         for i in range(total):
             point[:] = [fitted[i, 0], fitted[i, 1], fitted[i, 2]]
             if i < self.count:
-                pull = self.shown[i] / (1 + misfit[i] * misfit[i] / 256)
+                pull = self.shown[i] / (1 + (misfit[i] / STRAY_MISFIT) ** 2)
                 for j in range(2):
                     point[j] += pull * ((self.found[i, j] - centre) * point[2] / focal - point[j])
                 sharpness = self.whitening[i, 0] * self.whitening[i, 2] * doubt_px * doubt_px
@@ -122,10 +126,9 @@ cdef void respond(const float *channels, const float *patch, float *point, float
     """Move `point` to the centre of the patch's response around it, and give the channels there."""
     cdef float taper[2][WINDOW]
     cdef float response[WINDOW * WINDOW]
-    cdef float shares[WINDOW]
-    cdef float sums[CHANNELS]
+    cdef Lanes sums[CHANNEL_LANES]
     cdef Py_ssize_t first[2]
-    cdef const float *cell
+    cdef const Lanes *cell
     cdef float one = 1, least = 1e-3, expected, away, share, best = -1e30, total = 0, x = 0, y = 0
     cdef Py_ssize_t axis, row, column, k
     for axis in range(2):
@@ -142,19 +145,17 @@ cdef void respond(const float *channels, const float *patch, float *point, float
             best = max(best, share)
     for k in range(WINDOW * WINDOW):
         response[k] = falling_exp(response[k] - best)
-    for k in range(CHANNELS):
-        sums[k] = 0
+    memset(sums, 0, sizeof(sums))
     for row in range(WINDOW):
         for column in range(WINDOW):
-            share = shares[column] = response[row * WINDOW + column] * taper[0][column] * taper[1][row]
+            share = response[row * WINDOW + column] * taper[0][column] * taper[1][row]
             total, x, y = total + share, x + share * column, y + share * row
-        cell = channels + row * CELLS * CHANNELS
-        for k in range(CHANNELS):
-            sums[k] += ((shares[0] * cell[k] + shares[1] * cell[CHANNELS + k] + shares[2] * cell[2 * CHANNELS + k])
-                        + (shares[3] * cell[3 * CHANNELS + k] + shares[4] * cell[4 * CHANNELS + k]))
+            cell = <const Lanes *>(channels + (row * CELLS + column) * CHANNELS)
+            for k in range(CHANNEL_LANES):
+                sums[k] += share * cell[k]
     total = 1 / total
-    for k in range(CHANNELS):
-        matched[k] = total * sums[k]
+    for k in range(CHANNEL_LANES):
+        (<Lanes *>matched)[k] = total * sums[k]
     point[0], point[1] = (first[0] + x * total) * STRIDE + MIDDLE, (first[1] + y * total) * STRIDE + MIDDLE
 
 
