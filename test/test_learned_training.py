@@ -8,6 +8,9 @@ import pytest
 
 from face_tracker_ros import InputError
 from face_tracker_ros.model import network as spec
+from face_tracker_ros.model.archive import save_part
+from face_tracker_ros.model.closeups import FEATURES, load_closeups
+from face_tracker_ros.model.closeups import PX_PER_M as CLOSE_UP_PX_PER_M
 from face_tracker_ros.model.shape import IDENTITY_MODES, SEARCHED, ShapeModel
 from face_tracker_ros.synthetic.motion import turned
 from face_tracker_ros.tracking.head import CENTRE_M
@@ -20,7 +23,7 @@ from face_tracker_ros.training.photos import held_out
 torch = pytest.importorskip("torch")
 pytest.importorskip("onnx")
 
-from face_tracker_ros.training.learned import augment, export, losses, networks, train  # noqa: E402
+from face_tracker_ros.training.learned import augment, closeups, courses, export, networks, train  # noqa: E402
 
 SHAPE = ShapeModel.load()
 CPU = torch.device("cpu")
@@ -75,11 +78,16 @@ def test_the_compiled_search_gives_what_was_trained():
     assert matcher.visibility == pytest.approx(1 / (1 + np.exp(-readings[:, 5])), abs=0.002)
 
 
-def test_both_lessons_are_learned_and_the_export_computes_the_same(tmp_path):
-    trained, dice = networks.Networks(), augment.Dice(8, CPU)
-    lessons = losses.PatchLesson(OneFacePool(), SHAPE, dice), losses.ProposalLesson(OneFacePool(), SHAPE, dice)
+def test_merging_repeats_each_coarse_cell():
+    merge, coarse, fine = networks.Merge(4, 3).eval(), torch.randn(2, 4, 3, 5), torch.randn(2, 3, 6, 10)
+    assert torch.equal(merge(coarse, fine), fine + torch.nn.Upsample(scale_factor=2)(merge.squeeze(coarse)))
+
+
+def studied(course, batch):
+    """The networks and their lessons, after a few steps that must lower each lesson's loss."""
+    trained, lessons = course.networks(SHAPE), course.lessons(OneFacePool(), SHAPE, batch, CPU)
     optimiser, history = train.Optimiser(trained, CPU), []
-    optimiser.rate.fill_(train.PEAK_RATE)
+    optimiser.rate.fill_(course.peak_rate)
     for _ in range(12):
         torch.manual_seed(1)
         trained.zero_grad()
@@ -88,12 +96,34 @@ def test_both_lessons_are_learned_and_the_export_computes_the_same(tmp_path):
         optimiser.step()
         history.append(step.detach())
     assert (history[-1] < 0.8 * history[0]).all()
+    return trained, lessons
 
+
+def test_patches_and_proposals_are_learned_and_the_export_computes_the_same(tmp_path):
+    trained, lessons = studied(courses.PATCHES, 16)
     crops = lessons[0].crops()[0].grey
     shapes = [(spec.CELLS, spec.CELLS, spec.CHANNELS), (spec.SUMMARY,)]
     graph = spec.Graph(export.quantised(trained.channels, crops, {}), tmp_path, (96, 96), shapes)
     wanted = trained.channels.eval()(crops[:1])[0][0].detach().numpy()
     assert np.std(graph(crops[0, 0].byte().numpy())[0] - wanted) < 0.1 * wanted.std()
+
+
+def test_a_close_up_is_centred_on_its_feature():
+    for number, feature in enumerate(FEATURES):
+        batch = closeups.CloseUpLesson(OneFacePool(), SHAPE, augment.Dice(64, CPU), number).crops()
+        assert batch.points[:, feature.anchors].mean(1).norm(dim=1).median() < 1.5
+        widths = batch.points[:, 36] - batch.points[:, 45]
+        assert widths.norm(dim=1).median() == pytest.approx(0.09 * CLOSE_UP_PX_PER_M * np.cos(np.radians(25)), rel=0.1)
+
+
+def test_close_ups_are_learned_and_their_export_computes_the_same(tmp_path):
+    trained, lessons = studied(courses.CLOSE_UPS, 8)
+    eyes, mouths = (lesson.crops().grey for lesson in lessons)
+    stacks = torch.cat([eyes, eyes.flip(0), mouths, mouths.flip(0)], 2)
+    save_part(tmp_path, "closeups", {"graph": export.quantised(trained, stacks, {})})
+    pairs = zip(trained.eval().features, (eyes, mouths), strict=True)
+    wanted = torch.cat([network(crops[[0, -1]]).view(-1, 3) for network, crops in pairs]).detach().numpy()
+    assert load_closeups(tmp_path)(stacks[0, 0].byte().numpy())[0] == pytest.approx(wanted, abs=0.1)
 
 
 def test_all_pictures_of_one_person_or_place_are_on_one_side():

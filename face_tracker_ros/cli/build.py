@@ -21,7 +21,12 @@ NEW_FOLDER = click.Path(file_okay=False, path_type=Path)
 )
 @click.option("--labelled", type=FOLDER, multiple=True, help="A folder of your own images with .pts files.")
 @click.option("--pts-origin", type=click.IntRange(0, 1), default=0, help="The first pixel's number in those files.")
-@click.option("--steps", type=click.IntRange(1), default=64000, help="Training steps, over all rounds.")
+@click.option(
+    "--steps",
+    type=click.IntRange(1),
+    default=64000,
+    help="Training steps, over all rounds. Close-ups take half as many.",
+)
 @click.option("--batch", type=click.IntRange(16, 4096), default=768, help="Crops in each step: a multiple of 8.")
 @click.option("--seed", type=click.IntRange(0), default=0)
 @click.option(

@@ -179,31 +179,39 @@ cdef void _interpolate(const uint8_t *source, int width, int height, const float
             out[y * size + x] = (above * <int16_t>(ONE - down[x]) + below * down[x] + ONE * ONE // 2) >> 14
 
 
-def warp(image, const double[:, ::1] grid, int cells, int size, double scale):
+def warp(image, const double[:, ::1] grids, int cells, int size, double scale):
     cdef Pixels pixels
-    cdef int count = (cells + 1) * (cells + 1), block, axis, node, width, height
-    cdef double low, high, limit
-    cdef Py_ssize_t start[2]
-    cdef Py_ssize_t extent[2]
+    cdef Py_ssize_t count = (cells + 1) * (cells + 1), crop
     cdef uint8_t[:, ::1] out
-    cdef float *nodes
-    cdef uint8_t *source
-    if not (1 <= cells <= 64 and 2 <= size <= 4096 and grid.shape[0] == count and grid.shape[1] == 2):
+    if not (1 <= cells <= 64 and 2 <= size <= 4096 and grids.shape[0] % count == 0 and grids.shape[1] == 2):
         raise ValueError("the grid does not match the crop")
     owner = _read(image, &pixels)
-    result = np.zeros((size, size), np.uint8)
+    out = result = np.zeros((grids.shape[0] // count * size, size), np.uint8)
     # A block mean and bilinear interpolation together blur by about half a pixel of the crop.
-    block = <int>min(0.8 * scale + 0.6, <double>MAX_BLOCK) if scale > 1 else 1
+    cdef int block = <int>min(0.8 * scale + 0.6, <double>MAX_BLOCK) if scale > 1 else 1
+    for crop in range(grids.shape[0] // count):
+        _warp(&pixels, block, &grids[crop * count, 0], cells, &out[crop * size, 0], size)
+    return result
+
+
+cdef int _warp(const Pixels *pixels, int block, const double *grid, int cells, uint8_t *out, int size) except -1:
+    cdef int count = (cells + 1) * (cells + 1), axis, node, width, height
+    cdef double low, high, limit, place
+    cdef Py_ssize_t start[2]
+    cdef Py_ssize_t extent[2]
+    cdef float *nodes
+    cdef uint8_t *source
     for axis in range(2):
         limit = (pixels.height if axis else pixels.width) // block
-        low = high = grid[0, axis]
+        low = high = grid[axis]
         for node in range(count):
-            if not -1e15 < grid[node, axis] < 1e15:
-                return result
-            low, high = min(low, grid[node, axis]), max(high, grid[node, axis])
+            place = grid[2 * node + axis]
+            if not -1e15 < place < 1e15:
+                return 0
+            low, high = min(low, place), max(high, place)
         low, high = max(floor((low + 0.5) / block - 0.5), 0.0), min(floor((high + 0.5) / block + 1.5), limit)
         if low >= high:
-            return result
+            return 0
         start[axis], extent[axis] = <Py_ssize_t>low, <Py_ssize_t>(high - low)
     if extent[0] > 32000 or extent[1] > 32000:
         raise ValueError("the image is too large")
@@ -214,13 +222,12 @@ def warp(image, const double[:, ::1] grid, int cells, int size, double scale):
     try:
         if source == NULL or nodes == NULL:
             raise MemoryError()
-        _shrink(&pixels, block, start[0] * block, start[1] * block, extent[0], extent[1], source + width + 1, width)
+        _shrink(pixels, block, start[0] * block, start[1] * block, extent[0], extent[1], source + width + 1, width)
         for axis in range(2):
             for node in range(count):
-                nodes[axis * count + node] = ((grid[node, axis] + 0.5) / block + 0.5 - start[axis]) * ONE + 0.5
-        out = result
-        _interpolate(source, width, height, nodes, cells, &out[0, 0], size, nodes + 2 * count)
+                nodes[axis * count + node] = ((grid[2 * node + axis] + 0.5) / block + 0.5 - start[axis]) * ONE + 0.5
+        _interpolate(source, width, height, nodes, cells, out, size, nodes + 2 * count)
     finally:
         free(source)
         free(nodes)
-    return result
+    return 0

@@ -10,7 +10,8 @@ import click
 from face_tracker_ros.errors import InputError
 from face_tracker_ros.training import cascades, shape, teacher, teacher_fit, templates
 from face_tracker_ros.training.heads import HeadMesh
-from face_tracker_ros.training.learned.export import export
+from face_tracker_ros.training.learned.courses import CLOSE_UPS, PATCHES
+from face_tracker_ros.training.learned.export import export_closeups, export_patches
 from face_tracker_ros.training.learned.pack import write_pack
 from face_tracker_ros.training.learned.relabel import TEACHER_TURNS_DEG, relabel
 from face_tracker_ros.training.learned.train import train
@@ -20,6 +21,8 @@ from face_tracker_ros.training.texture import build as texture
 
 ROUND_SHARES = (0.2, 0.25, 0.55)
 """Of the training steps. Each round starts from the last one's weights, and from the labels that those gave."""
+CLOSE_UP_SHARE = 0.2
+"""Of the training's minutes, if those are given."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,7 @@ class Recipe:
             self._once(f"{name}.done", partial(part.build, self.data, self.work, self.out))
         for number in range(len(ROUND_SHARES)):
             self._once(f"round{number}.done", partial(self._round, number, own))
+        self._once("closeups.done", self._closeups)
 
     def _claim_work(self, own_files: list[str]) -> None:
         """Finished steps are only worth keeping for the same inputs."""
@@ -74,11 +78,24 @@ class Recipe:
         self._once(f"pack{number}.done", lambda: self._pack(number, own, pack))
         checkpoint = self.work / f"round{number}.pt"
         train(
-            pack, checkpoint, max(1, round(share * self.steps)),
+            PATCHES, pack, checkpoint, max(1, round(share * self.steps)),
             start=self.work / f"round{number - 1}.pt" if number else None,
-            model=self.out, seed=self.seed + number, batch=self.batch, minutes=self.minutes and share * self.minutes,
+            model=self.out, seed=self.seed + number, batch=self.batch,
+            minutes=self.minutes and share * (1 - CLOSE_UP_SHARE) * self.minutes,
         )  # fmt: skip
-        export(checkpoint, pack, self.out)
+        export_patches(checkpoint, pack, self.out)
+        # Those of an earlier model in this folder must not steer the relabelling.
+        (self.out / "closeups.npz").unlink(missing_ok=True)
+
+    def _closeups(self) -> None:
+        """In small batches: a CPU trains these in an hour, on the last round's labels."""
+        pack, checkpoint = self.work / "pack", self.work / "closeups.pt"
+        train(
+            CLOSE_UPS, pack, checkpoint, max(1, self.steps // 2),
+            model=self.out, seed=self.seed + len(ROUND_SHARES), batch=max(16, self.batch // 12 * 2),
+            minutes=self.minutes and CLOSE_UP_SHARE * self.minutes,
+        )  # fmt: skip
+        export_closeups(checkpoint, pack, self.out)
 
     def _pack(self, number: int, own: Mapping[str, PhotoFit], pack: Path) -> None:
         taught = load_fits(self.work / "fits.npz")

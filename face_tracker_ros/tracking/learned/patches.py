@@ -1,5 +1,6 @@
 """Learned patches, with a robust perspective fit that says how far it can be trusted."""
 
+import cmath
 import copy
 import math
 from collections.abc import Iterator
@@ -10,11 +11,13 @@ import numpy as np
 
 from face_tracker_ros.camera import Camera
 from face_tracker_ros.model.archive import SHIPPED
+from face_tracker_ros.model.closeups import load_closeups
 from face_tracker_ros.model.network import CROP_PX, CROP_SPAN_M, PatchModel
 from face_tracker_ros.model.shape import IDENTITY_MODES, ShapeModel
 from face_tracker_ros.tracking.head import CENTRE_M, MIRRORED, Head
 from face_tracker_ros.tracking.learned._match import Matcher
 from face_tracker_ros.tracking.learned._solver import Solver
+from face_tracker_ros.tracking.learned.closeups import CloseUps
 from face_tracker_ros.tracking.learned.identity import Identity
 from face_tracker_ros.tracking.learned.summary import Summary, read_summary
 from face_tracker_ros.tracking.patch_search import Fit, Level, Targets
@@ -73,6 +76,8 @@ class LearnedPatches:
         self._matcher = Matcher(model.patches, model.readers, shape.normals)
         self._solver = Solver(shape.mean, shape.modes)
         self._targets = Targets(self._matcher.targets, self._matcher.weights, self._matcher.visibility)
+        closeups = load_closeups(folder)
+        self._closeups = closeups and CloseUps(closeups, shape)
         self._identity = Identity()
         self._held: View | None = None
         self._last_rotation = np.zeros((3, 3))
@@ -130,11 +135,13 @@ class LearnedPatches:
         self._misframing = misframing(view, head)
         return head
 
-    def judge(self, view: View, head: Head, targets: Targets, fresh: bool) -> Fit | None:
+    def judge(self, image: np.ndarray, view: View, head: Head, targets: Targets, fresh: bool) -> Fit | None:
         """The covariance widens with the targets' misfit and the network's own doubt. Quality follows from it."""
         solver, summary, bar = self._solver, self._summary, START if fresh else KEEP
         if not (self._solved and summary.faceness > bar.faceness):
             return None
+        if self._closeups:
+            self._closeups.sharpen(image, view, targets, placing(view, head)[1], -head.rotation[2, 0])
         points, confidence, misfit = self._matcher.settle(
             solver.points, solver.misfit, head.rotation, view.rotation, view.focal_px, MIDDLE_PX, DOUBT_PX
         )
@@ -153,10 +160,16 @@ class LearnedPatches:
         return Fit(head, points, confidence, quality, covariance)
 
 
-def misframing(view: View, head: Head) -> float:
-    """0 for a head that is centred, upright and to scale in the crop. Above 1, a new crop gives a better fit."""
+def placing(view: View, head: Head) -> tuple[complex, complex]:
+    """In pixels of the crop: the head's centre from the middle, and a metre across the upright head."""
     x, y, z = (head.rotation.dot(CENTRE_M) + head.translation).tolist()
     (_, side_x, up_x), (_, side_y, up_y), _ = head.rotation.tolist()
     px_per_m = view.focal_px / max(z, 1e-3)
-    zoom, lean = px_per_m * CROP_SPAN_M / CROP_PX, math.atan2(2 * up_x + side_y, side_x - 2 * up_y)
-    return math.hypot(x * px_per_m / 9, y * px_per_m / 9, math.log(zoom) / 0.22, lean / 0.3)
+    return complex(x, y) * px_per_m, cmath.rect(px_per_m, math.atan2(2 * up_x + side_y, side_x - 2 * up_y))
+
+
+def misframing(view: View, head: Head) -> float:
+    """0 for a head that is centred, upright and to scale in the crop. Above 1, a new crop gives a better fit."""
+    centre, across = placing(view, head)
+    turn = cmath.log(across * CROP_SPAN_M / CROP_PX)
+    return math.hypot(abs(centre) / 9, turn.real / 0.22, turn.imag / 0.3)

@@ -63,8 +63,9 @@ def turning(angle: Tensor) -> Tensor:
 
 
 class Cutter:
-    def __init__(self, pool: Pool, shape: ShapeModel, dice: Dice, size_px: int) -> None:
-        self._pool, self._dice, self._size = pool, dice, size_px
+    def __init__(self, pool: Pool, shape: ShapeModel, dice: Dice, size_px: int, harm: float = 1.0) -> None:
+        """`harm` scales the chance of what ruins a crop: things in front, shadows, bad exposure and blur."""
+        self._pool, self._dice, self._size, self._harm = pool, dice, size_px, harm
         axis = (torch.arange(size_px, device=dice.device) + 0.5) * 2 / size_px - 1
         self._grid = torch.cartesian_prod(axis, axis).flip(1)
         self._taps = torch.cartesian_prod(*2 * [torch.arange(-4.0, 5, device=dice.device)])
@@ -74,7 +75,8 @@ class Cutter:
         self._mirror_expression = (mirrored.flatten(1) @ torch.linalg.pinv(modes.flatten(1))).to(dice.device)
         self._mirror_rotation = torch.tensor(MIRRORED, dtype=torch.float32, device=dice.device)
 
-    def cut(self, framing: Framing) -> Batch:
+    def cut(self, framing: Framing, anchor: Tensor | None = None) -> Batch:
+        """With `anchor`, a weight for each point, their mean is framed in place of the head's centre."""
         dice, half = self._dice, self._size / 2
         (layers, points, visible, rotation, distance_m, expression), rendered = self._pool.draw(dice.count)
         flip = dice.chance(0.5, 1, 1)[: dice.count // 2].repeat(2, 1, 1)
@@ -85,8 +87,10 @@ class Cutter:
         turn, zoom = turning(framing.roll), (framing.px_per_m / PX_PER_M)[:, None, None]
         rotation = torch.cat([turn @ rotation[:, :2], rotation[:, 2:]], 1)
         axes = turn * functional.pad(1 - 2 * flip.float(), (0, 1), value=1.0)
-        points = zoom * _times(points, axes.mT) + framing.shift_px[:, None]
-        around = (self._grid * half - framing.shift_px[:, None]) * (2 / TILE_PX / zoom)
+        points, shift = zoom * _times(points, axes.mT), framing.shift_px[:, None]
+        if anchor is not None:
+            shift = shift - (anchor[:, None] * points).sum(1, keepdim=True)
+        points, around = points + shift, (self._grid * half - shift) * (2 / TILE_PX / zoom)
         head = self._sample(layers.float(), _times(around, axes)) * framing.present[:, None, None, None]
         grey, opacity = head[:, :1], head[:, 1:] / 255
         tone = grey.sum((2, 3), keepdim=True) / (opacity.sum((2, 3), keepdim=True) + 1) + 40 * dice.ratio(
@@ -95,10 +99,10 @@ class Cutter:
         grey = grey + (1 - opacity) * self._scene()
         covered = torch.zeros_like(grey)
         for probability in (0.24, 0.05):
-            thing = self._thing(around) * dice.chance(probability, 1, 1, 1)
+            thing = self._thing(around) * dice.chance(probability * self._harm, 1, 1, 1)
             grey = grey * (1 - thing[:, 1:]) + thing[:, :1] * tone * dice.ratio(1.2, 2.4, 1, 1, 1)
             covered = torch.maximum(covered, thing[:, 1:])
-        inside = (self._field(dice.uniform(0.1, 1, 1)) > 0) | dice.chance(0.92, 1, 1, 1)
+        inside = (self._field(dice.uniform(0.1, 1, 1)) > 0) | dice.chance(1 - 0.08 * self._harm, 1, 1, 1)
         grey = self._photograph(grey * self._lighting()) * inside
         clear = functional.grid_sample((1 - covered) * inside, points[:, None] / half, align_corners=False)
         visible = visible * (clear[:, 0, 0] > 0.5) * framing.present[:, None]
@@ -138,20 +142,20 @@ class Cutter:
         ripple = functional.interpolate(dice.normal(0.1, 1, 4, 4), self._size, mode="bilinear")
         wave = ((self._field(dice.uniform(-3, 3, 1)) + ripple) * dice.ratio(1.2, 9, 1, 1, 1)).sin()
         shadow = ((wave + dice.normal(0.4, 1, 1, 1)) * dice.ratio(3, 40, 1, 1, 1)).sigmoid()
-        return light * (1 - shadow * dice.uniform(0.2, 0.75, 1, 1, 1) * dice.chance(0.2, 1, 1, 1))
+        return light * (1 - shadow * dice.uniform(0.2, 0.75, 1, 1, 1) * dice.chance(0.2 * self._harm, 1, 1, 1))
 
     def _photograph(self, grey: Tensor) -> Tensor:
         """Exposure, tone curve, grain, defocus and motion or sharpening, sensor noise, and 8 bits."""
         dice, quarter = self._dice, self._size // 4
         level = grey[:, :, quarter:-quarter, quarter:-quarter].mean((2, 3), keepdim=True) + 1
-        harsh = dice.chance(0.25, 1, 1, 1)
+        harsh = dice.chance(0.25 * self._harm, 1, 1, 1)
         exposure = torch.where(harsh, dice.ratio(0.05, 1.3, 1, 1, 1), dice.uniform(0.25, 0.65, 1, 1, 1))
         grey = 255 * ((grey.clamp(min=0) / level) ** dice.ratio(0.6, 1.5, 1, 1, 1) * exposure).clamp(max=1)
         grey = (
             grey + torch.randn_like(grey) * dice.ratio(0.5, 14, 1, 1, 1) * dice.chance(0.5, 1, 1, 1) * exposure.sqrt()
         )
-        sigmas = 0.25 + dice.chance(0.5, 1, 1) * dice.ratio(0.12, 1.2, 1, 1)
-        sigmas = sigmas + dice.chance(0.07, 1, 2) * dice.uniform(0, 2.5, 1, 2)
+        sigmas = 0.25 + dice.chance(0.5 * self._harm, 1, 1) * dice.ratio(0.12, 1.2, 1, 1)
+        sigmas = sigmas + dice.chance(0.07 * self._harm, 1, 2) * dice.uniform(0, 2.5, 1, 2)
         kernels = (-0.5 * (_times(self._taps, turning(dice.uniform(0, math.pi))) / sigmas).square().sum(2)).softmax(1)
         padded = functional.pad(grey, (4, 4, 4, 4), mode="replicate").transpose(0, 1)
         blurred = functional.conv2d(padded, kernels.view(-1, 1, 9, 9), groups=dice.count).transpose(0, 1)

@@ -1,7 +1,9 @@
-"""Turns a checkpoint into the model's two learned parts, with 8-bit convolutions."""
+"""Turns a checkpoint into the model's learned parts, with 8-bit convolutions."""
 
+import re
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
@@ -10,16 +12,19 @@ from onnxruntime import quantization
 from torch import Tensor, nn
 
 from face_tracker_ros.model.archive import save_part
+from face_tracker_ros.model.closeups import CROPS
 from face_tracker_ros.model.shape import ShapeModel
 from face_tracker_ros.training.learned.augment import Dice
+from face_tracker_ros.training.learned.closeups import CloseUpLesson
+from face_tracker_ros.training.learned.courses import CLOSE_UPS, PATCHES, Course
 from face_tracker_ros.training.learned.losses import PatchLesson, ProposalLesson
-from face_tracker_ros.training.learned.networks import Networks
 from face_tracker_ros.training.learned.pack import Pack
 from face_tracker_ros.training.learned.pool import Pool
 
 OPSET = 13
 """Old enough for the onnxruntime that goes with Humble's NumPy."""
 CALIBRATION_CROPS = 256
+HIDDEN_LAYERS = r"/(down|merge|up|gist|body)\d*/"
 
 
 class OneImage(nn.Module):
@@ -42,17 +47,29 @@ class Examples(quantization.CalibrationDataReader):
         return next(self._feeds, None)
 
 
-def export(checkpoint: Path, pack: Path, out: Path) -> None:
-    networks = Networks().eval()
-    networks.load_state_dict(torch.load(checkpoint, "cpu")["weights"])
-    torch.manual_seed(0)
-    shape, dice = ShapeModel.load(out), Dice(CALIBRATION_CROPS, torch.device("cpu"))
-    pool = Pool(Pack(pack), shape, 0, 64, dice.device)
-    pool.close()
+def export_patches(checkpoint: Path, pack: Path, out: Path) -> None:
+    networks, pool, shape, dice = _trained(PATCHES, checkpoint, pack, out)
     bank = {name: value.detach().half().numpy() for name, value in networks.bank.named_parameters()}
     crops, scenes = PatchLesson(pool, shape, dice).crops()[0].grey, ProposalLesson(pool, shape, dice).crops()[0].grey
     save_part(out, "patches", {"graph": quantised(networks.channels, crops, {}), **bank})
     save_part(out, "proposals", {"graph": quantised(networks.proposals, scenes, {0: "height", 1: "width"})})
+
+
+def export_closeups(checkpoint: Path, pack: Path, out: Path) -> None:
+    networks, pool, shape, dice = _trained(CLOSE_UPS, checkpoint, pack, out)
+    crops = [CloseUpLesson(pool, shape, dice, crop // 2).crops().grey for crop in range(CROPS)]
+    save_part(out, "closeups", {"graph": quantised(networks, torch.cat(crops, 2), {})})
+
+
+def _trained(course: Course, checkpoint: Path, pack: Path, model: Path) -> tuple[Any, Pool, ShapeModel, Dice]:
+    """The networks, and the means to cut examples that set their ranges."""
+    shape, dice = ShapeModel.load(model), Dice(CALIBRATION_CROPS, torch.device("cpu"))
+    networks = course.networks(shape).eval()
+    networks.load_state_dict(torch.load(checkpoint, "cpu")["weights"])
+    torch.manual_seed(0)
+    pool = Pool(Pack(pack), shape, 0, 64, course.diet, dice.device)
+    pool.close()
+    return networks, pool, shape, dice
 
 
 def quantised(network: nn.Module, examples: Tensor, free_axes: dict[int, str]) -> np.ndarray:
@@ -63,10 +80,10 @@ def quantised(network: nn.Module, examples: Tensor, free_axes: dict[int, str]) -
             OneImage(network).eval(), (examples[0, 0].byte(),), path,
             input_names=["grey"], dynamic_axes={"grey": free_axes}, opset_version=OPSET, dynamo=False,
         )  # fmt: skip
-        nodes = [node.name for node in onnx.load(path).graph.node if node.name.count("/") > 2]
+        nodes = [node.name for node in onnx.load(path).graph.node]
         quantization.quantize_static(
             path, path, Examples(examples),
-            nodes_to_quantize=[name for name in nodes if "/summary/" not in name and "/stem/" not in name],
+            nodes_to_quantize=[name for name in nodes if re.search(HIDDEN_LAYERS, name)],
             activation_type=quantization.QuantType.QUInt8, per_channel=True, reduce_range=True,
         )  # fmt: skip
         model = onnx.load(path)

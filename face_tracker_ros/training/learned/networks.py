@@ -46,7 +46,18 @@ class Merge(nn.Module):
         self.squeeze = conv(coarse, fine, 1, padding=0)
 
     def forward(self, coarse: Tensor, fine: Tensor) -> Tensor:
-        return fine + functional.interpolate(self.squeeze(coarse), scale_factor=2.0)
+        """With the channels last, doubling is one join and one broadcast. onnxruntime's own resizing is slow."""
+        coarse, fine = self.squeeze(coarse).permute(0, 2, 3, 1), fine.permute(0, 2, 3, 1)
+        count, rows, columns, channels = coarse.shape
+        doubled = torch.cat([coarse, coarse], 3).reshape(count * rows, 1, -1)
+        merged = fine.reshape(count * rows, 2, -1) + doubled
+        return merged.view(count, 2 * rows, 2 * columns, channels).permute(0, 3, 1, 2)
+
+
+def levelled(grey: Tensor, sample: Tensor) -> Tensor:
+    """Free of the exposure and contrast that `sample` shows."""
+    mean = sample.mean((2, 3), keepdim=True)
+    return torch.tanh((grey - mean) / (4 * (sample - mean).abs().mean((2, 3), keepdim=True) + 6))
 
 
 class ChannelNetwork(nn.Module):
@@ -71,10 +82,7 @@ class ChannelNetwork(nn.Module):
 
     def forward(self, grey: Tensor) -> tuple[Tensor, Tensor]:
         # Exposure is judged on the middle, so that a bright window does not flatten a dark face.
-        middle = grey[:, :, 26:70:2, 26:70:2]
-        mean = middle.mean((2, 3), keepdim=True)
-        spread = 4 * (middle - mean).abs().mean((2, 3), keepdim=True) + 6
-        at4 = self.down4(self.stem(torch.tanh((grey - mean) / spread)))
+        at4 = self.down4(self.stem(levelled(grey, grey[:, :, 26:70:2, 26:70:2])))
         at8 = self.down8(at4)
         at16 = self.down16(at8)
         at32 = self.down32(at16)

@@ -57,13 +57,14 @@ class Renderer:
             odds / odds.sum() for odds in ((turns < 50) * (0.2 + sharp) + 1e-9, sideways**8 + 1e-9)
         )
 
-    def tiles(self, rng: np.random.Generator) -> Iterator[Tile]:
+    def tiles(self, rng: np.random.Generator, max_turn_deg: float) -> Iterator[Tile]:
         """`VIEWS` views of one photographed person, in two shapes."""
         skins = self.skins(rng)
         for _ in range(2):
             subject = self.subject(*skins, rng)
             for _ in range(self.VIEWS // 2):
-                yield self.render(subject, random_rotation(rng), float(np.exp(rng.uniform(-1.05, 0.7))), rng)
+                rotation = random_rotation(rng, max_turn_deg)
+                yield self.render(subject, rotation, float(np.exp(rng.uniform(-1.05, 0.7))), rng)
 
     def skins(self, rng: np.random.Generator) -> tuple[Skin, Skin]:
         face, side = (self._pack.photos[rng.choice(len(odds), p=odds)] for odds in (self._face_odds, self._side_odds))
@@ -152,10 +153,12 @@ class Renderer:
         return [shade, strength * direct * gloss]
 
 
-def random_rotation(rng: np.random.Generator) -> np.ndarray:
+def random_rotation(rng: np.random.Generator, max_turn_deg: float) -> np.ndarray:
     """An upright head from any side. One in sixteen faces away, to teach that there is no face to see."""
     kind = rng.random()
     yaw = rng.uniform(-105, 105) if kind < 0.7 else rng.normal(0, 25) if kind < 0.94 else rng.uniform(120, 240)
     pitch = rng.uniform(-75, 70) if rng.random() < 0.5 else rng.normal(-3, 20)
     rotation = FRONTAL @ Rotation.from_euler("YZ", [pitch, yaw], degrees=True).as_matrix()
+    if -rotation[2, 0] < np.cos(np.radians(max_turn_deg)):
+        return random_rotation(rng, max_turn_deg)
     return levelling(rotation) @ rotation

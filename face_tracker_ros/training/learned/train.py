@@ -1,4 +1,4 @@
-"""One round of training, from a pack to a checkpoint."""
+"""One course of training, from a pack to a checkpoint."""
 
 import time
 from collections.abc import Callable
@@ -6,27 +6,23 @@ from pathlib import Path
 
 import click
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from face_tracker_ros.files import replacing
 from face_tracker_ros.model.archive import SHIPPED
 from face_tracker_ros.model.shape import ShapeModel
-from face_tracker_ros.training.learned.augment import Dice
-from face_tracker_ros.training.learned.losses import PatchLesson, ProposalLesson
-from face_tracker_ros.training.learned.networks import Networks
+from face_tracker_ros.training.learned.courses import Course
 from face_tracker_ros.training.learned.pack import Pack
 from face_tracker_ros.training.learned.pool import Pool
 
-PEAK_RATE = 2e-3
 WEIGHT_DECAY = 0.04
-STEPS_PER_LOT = 3
 STEPS_PER_REPORT = 2000
 
 
 class Optimiser:
     """Muon (Jordan et al., 2024) for the hidden convolutions, and Adam for the rest, at one rate."""
 
-    def __init__(self, networks: Networks, device: torch.device) -> None:
+    def __init__(self, networks: nn.Module, device: torch.device) -> None:
         self.rate = torch.zeros((), device=device)
         named = dict(networks.named_parameters())
         hidden = [name for name, value in named.items() if value.ndim == 4 and not ("stem" in name or "summ" in name)]
@@ -66,6 +62,7 @@ def replayed(step: Callable[[], None]) -> Callable[[], None]:
 
 
 def train(
+    course: Course,
     pack: Path,
     checkpoint: Path,
     steps: int,
@@ -83,7 +80,8 @@ def train(
     began = time.monotonic()
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     torch.manual_seed(seed)
-    networks, done = Networks(), 0
+    shape = ShapeModel.load(model)
+    networks, done = course.networks(shape), 0
     if source := checkpoint if checkpoint.exists() else start:
         saved = torch.load(source, "cpu")
         networks.load_state_dict(saved["weights"])
@@ -93,11 +91,10 @@ def train(
     torch.manual_seed(seed + done)
     torch.backends.cudnn.benchmark = True
     torch.set_float32_matmul_precision("high")
-    shape = ShapeModel.load(model)
-    pool = Pool(Pack(pack), shape, seed + done, max(batch, 16), device)
+    pool = Pool(Pack(pack), shape, seed + done, max(batch, 16), course.diet, device)
     networks.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     optimiser = Optimiser(networks, device)
-    lessons = PatchLesson(pool, shape, Dice(batch, device)), ProposalLesson(pool, shape, Dice(batch // 4, device))
+    lessons = course.lessons(pool, shape, batch, device)
     figures: dict[str, Tensor] = {}
 
     def step() -> None:
@@ -114,14 +111,15 @@ def train(
     ready, resumed, progress = time.monotonic(), done, 0.0
     try:
         while progress < 1:
-            optimiser.rate.fill_(PEAK_RATE * min((done - resumed + 1) / 200, 1, 0.003 + (1 - done / steps) / 0.8))
+            share = min((done - resumed + 1) / 200, 1, 0.003 + (1 - done / steps) / 0.8)
             if minutes:
                 progress = (time.monotonic() - ready) / (60 * minutes - (ready - began))
-                optimiser.rate.clamp_(max=PEAK_RATE * max(0.003, (1 - progress) / 0.8))
+                share = min(share, max(0.003, (1 - progress) / 0.8))
+            optimiser.rate.fill_(course.peak_rate * share)
             run()
             done += 1
             progress = max(progress, done / steps)
-            if minutes or done % STEPS_PER_LOT == 0:
+            if minutes or done % course.steps_per_lot == 0:
                 pool.refresh(wait=not minutes)
             if done % STEPS_PER_REPORT == 0 or progress >= 1:
                 report = ", ".join(f"{name} {value:.3f}" for name, value in figures.items())

@@ -1,0 +1,40 @@
+"""The close-up model: small networks that each place the points of one feature, in a crop of that feature alone."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from face_tracker_ros.model.archive import load_part
+from face_tracker_ros.model.network import Graph
+
+SIZE_PX = 32
+PX_PER_M = 600
+FACING = (0.4, 0.6)
+"""Over this range of the cosine between the face's direction and the camera, close-ups come into use."""
+
+
+class Feature(NamedTuple):
+    """On the person's right. The left one is seen in a mirror."""
+
+    points: list[int]
+    anchors: list[int]
+    """The crop is centred on their mean."""
+
+
+FEATURES = (
+    Feature([36, 37, 38, 39, 40, 41, 68], [36, 39]),
+    Feature([48, 49, 50, 51, 57, 58, 59, 60, 61, 62, 66, 67], [48, 48, 51, 57]),
+)
+CROPS = 2 * len(FEATURES)
+POINTS = 2 * sum(len(feature.points) for feature in FEATURES)
+
+
+def load_closeups(folder: Path) -> Graph | None:
+    """From each feature's right and left crop, stacked, to a row for each point of each.
+
+    A row has x and y in pixels from the crop's middle, and the log of their weight. A model may lack this part.
+    """
+    path = folder / "closeups.npz"
+    if not path.exists():
+        return None
+    graph = load_part(folder, "closeups", {"graph": ("bytes",)})["graph"]
+    return Graph(graph, path, (CROPS * SIZE_PX, SIZE_PX), [(POINTS, 3)])
