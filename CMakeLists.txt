@@ -20,18 +20,18 @@ rosidl_generate_interfaces(${PROJECT_NAME} msg/Face.msg msg/Faces.msg msg/Qualit
 # Coming after it, this also replaces its empty __init__.py.
 ament_get_python_install_dir(python_dir)
 install(DIRECTORY ${PROJECT_NAME}/ DESTINATION "${python_dir}/${PROJECT_NAME}"
-  PATTERN "*.c" EXCLUDE PATTERN "*.pyc" EXCLUDE PATTERN "*.pyx" EXCLUDE PATTERN "*.so" EXCLUDE)
+  PATTERN "*.[ch]" EXCLUDE PATTERN "*.pyc" EXCLUDE PATTERN "*.pyx" EXCLUDE PATTERN "*.so" EXCLUDE)
 
 file(GLOB_RECURSE kernels RELATIVE "${PROJECT_SOURCE_DIR}" CONFIGURE_DEPENDS "${PROJECT_NAME}/*.pyx")
-file(GLOB_RECURSE kernel_headers CONFIGURE_DEPENDS "${PROJECT_NAME}/*.pxd" "${PROJECT_NAME}/*.pxi")
 foreach(kernel ${kernels})
   get_filename_component(folder "${kernel}" DIRECTORY)
   get_filename_component(name "${kernel}" NAME_WE)
   string(MAKE_C_IDENTIFIER "${kernel}" target)
   add_custom_command(OUTPUT ${target}.c
     COMMAND Python3::Interpreter -m cython -3 "${PROJECT_SOURCE_DIR}/${kernel}" -o ${target}.c
-    DEPENDS "${kernel}" ${kernel_headers} VERBATIM)
+    DEPENDS "${kernel}" VERBATIM)
   Python3_add_library(${target} MODULE WITH_SOABI ${target}.c)
+  target_include_directories(${target} PRIVATE "${folder}")
   target_compile_options(${target} PRIVATE -O3 -fno-math-errno -fno-trapping-math)
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY "kernels/${folder}")
   install(TARGETS ${target} DESTINATION "${python_dir}/${folder}")

@@ -9,8 +9,7 @@ import pytest
 from face_tracker_ros import InputError
 from face_tracker_ros.model import network as spec
 from face_tracker_ros.model.archive import save_part
-from face_tracker_ros.model.closeups import FEATURES, load_closeups
-from face_tracker_ros.model.closeups import PX_PER_M as CLOSE_UP_PX_PER_M
+from face_tracker_ros.model.closeups import CROPS, FEATURES, SIZE_PX, load_closeups
 from face_tracker_ros.model.shape import IDENTITY_MODES, SEARCHED, ShapeModel
 from face_tracker_ros.synthetic.motion import turned
 from face_tracker_ros.tracking.head import CENTRE_M
@@ -108,21 +107,18 @@ def test_patches_and_proposals_are_learned_and_the_export_computes_the_same(tmp_
     assert np.std(graph(crops[0, 0].byte().numpy())[0] - wanted) < 0.1 * wanted.std()
 
 
-def test_a_close_up_is_centred_on_its_feature():
+def test_close_ups_take_turns_to_centre_on_each_feature():
+    batch = closeups.CloseUpLesson(OneFacePool(), SHAPE, augment.Dice(64, CPU)).crops()
     for number, feature in enumerate(FEATURES):
-        batch = closeups.CloseUpLesson(OneFacePool(), SHAPE, augment.Dice(64, CPU), number).crops()
-        assert batch.points[:, feature.anchors].mean(1).norm(dim=1).median() < 1.5
-        widths = batch.points[:, 36] - batch.points[:, 45]
-        assert widths.norm(dim=1).median() == pytest.approx(0.09 * CLOSE_UP_PX_PER_M * np.cos(np.radians(25)), rel=0.1)
+        assert batch.points[number :: len(FEATURES), feature.anchors].mean(1).norm(dim=1).median() < 1.5
 
 
 def test_close_ups_are_learned_and_their_export_computes_the_same(tmp_path):
-    trained, lessons = studied(courses.CLOSE_UPS, 8)
-    eyes, mouths = (lesson.crops().grey for lesson in lessons)
-    stacks = torch.cat([eyes, eyes.flip(0), mouths, mouths.flip(0)], 2)
+    trained, (lesson,) = studied(courses.CLOSE_UPS, 16)
+    crops = lesson.crops().grey
+    stacks = crops.reshape(-1, 1, CROPS * SIZE_PX, SIZE_PX)
     save_part(tmp_path, "closeups", {"graph": export.quantised(trained, stacks, {})})
-    pairs = zip(trained.eval().features, (eyes, mouths), strict=True)
-    wanted = torch.cat([network(crops[[0, -1]]).view(-1, 3) for network, crops in pairs]).detach().numpy()
+    wanted = trained.eval()(crops[:CROPS]).flatten(0, 1).detach().numpy()
     assert load_closeups(tmp_path)(stacks[0, 0].byte().numpy())[0] == pytest.approx(wanted, abs=0.1)
 
 

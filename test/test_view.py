@@ -4,6 +4,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from face_tracker_ros import Camera, Pose
+from face_tracker_ros.tracking._resample import warp
 from face_tracker_ros.tracking.head import CENTRE_M, FRONTAL, Head, apparent_roll
 from face_tracker_ros.tracking.scaling import reduced, single_threaded
 from face_tracker_ros.tracking.view import View
@@ -43,14 +44,10 @@ def test_a_spot_lands_where_the_view_projects_it(camera, magnify):
     assert found == pytest.approx(view.project(point), abs=0.07)
 
 
-@pytest.mark.parametrize("camera", [PINHOLE, BARREL, FISHEYE])
-def test_small_squares_show_what_the_whole_crop_does(camera):
-    image = cv2.resize(np.random.default_rng(0).integers(0, 256, (24, 32), np.uint8), (640, 480))
-    view = View.facing(camera, head_at((0.2, 0.1, 0.6), (10, 0, 35)), 96, 0.24)
+def test_several_squares_are_cut_at_once():
+    image = np.random.default_rng(0).integers(0, 256, (96, 96), np.uint8)
     corners = np.array([(10.0, 20), (25, 20), (10, 35), (25, 35), (75, 60), (60, 60), (75, 75), (60, 75)])
-    whole = view.crop(image)
-    wanted = np.vstack([whole[20:36, 10:26], whole[60:76, 75:59:-1]])
-    assert np.abs(view.squares(image, corners, 16).astype(int) - wanted).max() <= 3
+    assert np.array_equal(warp(image, corners, 1, 16, 1), np.vstack([image[20:36, 10:26], image[60:76, 75:59:-1]]))
 
 
 @pytest.mark.parametrize("distance_m", [0.3, 0.7, 3.0])

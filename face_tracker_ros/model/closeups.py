@@ -1,4 +1,4 @@
-"""The close-up model: small networks that each place the points of one feature, in a crop of that feature alone."""
+"""The close-up model: a tiny network that places the points of one feature, in a crop of that feature alone."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -6,8 +6,8 @@ from typing import NamedTuple
 from face_tracker_ros.model.archive import load_part
 from face_tracker_ros.model.network import Graph
 
-SIZE_PX = 32
-PX_PER_M = 600
+SIZE_PX = 24
+PX_PER_M = 480
 FACING = (0.4, 0.6)
 """Over this range of the cosine between the face's direction and the camera, close-ups come into use."""
 
@@ -25,16 +25,17 @@ FEATURES = (
     Feature([48, 49, 50, 51, 57, 58, 59, 60, 61, 62, 66, 67], [48, 48, 51, 57]),
 )
 CROPS = 2 * len(FEATURES)
-POINTS = 2 * sum(len(feature.points) for feature in FEATURES)
+POINTS = [point for feature in FEATURES for point in feature.points]
 
 
 def load_closeups(folder: Path) -> Graph | None:
-    """From each feature's right and left crop, stacked, to a row for each point of each.
+    """From each feature's right and left crop, stacked, to a row for each of `POINTS` in each crop.
 
-    A row has x and y in pixels from the crop's middle, and the log of their weight. A model may lack this part.
+    A row has x and y in pixels from the crop's middle, and the log of their weight. It means nothing in a crop of
+    another feature. A model may lack this part.
     """
     path = folder / "closeups.npz"
     if not path.exists():
         return None
     graph = load_part(folder, "closeups", {"graph": ("bytes",)})["graph"]
-    return Graph(graph, path, (CROPS * SIZE_PX, SIZE_PX), [(POINTS, 3)])
+    return Graph(graph, path, (CROPS * SIZE_PX, SIZE_PX), [(CROPS * len(POINTS), 3)])

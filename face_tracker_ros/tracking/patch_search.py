@@ -62,7 +62,7 @@ class Patches(Protocol):
     def solve(self, view: View, head: Head, targets: Targets) -> Head:
         """Fit pose and shape to the targets."""
 
-    def judge(self, image: np.ndarray, view: View, head: Head, targets: Targets, fresh: bool) -> Fit | None:
+    def judge(self, view: View, head: Head, targets: Targets, fresh: bool) -> Fit | None:
         """The success test."""
 
 
@@ -78,4 +78,4 @@ def fit_head(patches: Patches, image: np.ndarray, camera: Camera, start: Head, f
             targets = patches.search(view, head)
             head = patches.solve(view, head, targets)
         start = view.to_camera(head)
-    return patches.judge(image, view, head, targets, fresh)
+    return patches.judge(view, head, targets, fresh)

@@ -52,13 +52,6 @@ class View(NamedTuple):
         grid = self._grid()
         return warp(image, grid, _CELLS, self.size_px, _scale(grid, self.size_px))
 
-    def squares(self, image: np.ndarray, corners: np.ndarray, size_px: int) -> np.ndarray:
-        """Small crops, stacked. Each has four `corners`, row by row, in pixels of this view."""
-        middle = (self.size_px - 1) / 2
-        rays = corners.dot(self.rotation.T[:2]) + self.rotation.dot((-middle, -middle, self.focal_px))
-        grids = self.camera.project(rays)
-        return warp(image, grids, 1, size_px, math.dist(*grids[:2].tolist()) / (size_px - 1))
-
     def project(self, points: np.ndarray) -> np.ndarray:
         """Pixels of the crop, for points in the view's frame."""
         return points[..., :2] * (self.focal_px / points[..., 2:]) + (self.size_px - 1) / 2

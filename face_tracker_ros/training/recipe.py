@@ -92,7 +92,7 @@ class Recipe:
         pack, checkpoint = self.work / "pack", self.work / "closeups.pt"
         train(
             CLOSE_UPS, pack, checkpoint, max(1, self.steps // 2),
-            model=self.out, seed=self.seed + len(ROUND_SHARES), batch=max(16, self.batch // 12 * 2),
+            model=self.out, seed=self.seed + len(ROUND_SHARES), batch=max(16, self.batch // 6 * 2),
             minutes=self.minutes and CLOSE_UP_SHARE * self.minutes,
         )  # fmt: skip
         export_closeups(checkpoint, pack, self.out)

@@ -99,7 +99,7 @@ class GreyPatches:
     def solve(self, view: View, head: Head, targets: Targets) -> Head:
         return self._alignments[self._level].fit(head, targets.points, targets.weights)
 
-    def judge(self, image: np.ndarray, view: View, head: Head, targets: Targets, fresh: bool) -> Fit | None:
+    def judge(self, view: View, head: Head, targets: Targets, fresh: bool) -> Fit | None:
         coarse, middle, fine = self._matches.values()
         match = (coarse.mean + middle.mean + fine.mean) / 3
         if not (match >= (LEAST_FRESH_MATCH if fresh else LEAST_TRACKED_MATCH) and self._scale_holds(view, head)):

@@ -11,7 +11,10 @@ cdef float LAPLACE_TO_GAUSS = 1 / 3.0
 
 
 cdef class Framer:
-    """Each crop has its `anchors` and its `points`: lists of indices into `count` targets. Odd crops are mirrored."""
+    """Each crop has its `anchors` and its `points`: lists of indices into `count` targets. Odd crops are mirrored.
+
+    The points are those of the network's rows, with -1 for a row that is not used.
+    """
 
     cdef Py_ssize_t count
     cdef Py_ssize_t[:, ::1] anchors, points
@@ -21,7 +24,8 @@ cdef class Framer:
     cdef object corners
 
     def __init__(self, anchors, points, Py_ssize_t count, int size_px):
-        if len(anchors) != len(points) or not set(np.concatenate([*anchors, *points])) <= set(range(count)):
+        used = set(np.concatenate(anchors)) | (set(np.concatenate(points)) - {-1})
+        if len(anchors) != len(points) or not used <= set(range(count)):
             raise ValueError("the anchors, the points and the targets do not match")
         self.count, self.reach = count, (size_px - 1) / 2.0
         self.anchors = np.array([(crop, index) for crop, own in enumerate(anchors) for index in own], np.intp)
@@ -60,7 +64,7 @@ cdef class Framer:
             self.totals[i] = weights[i, 0] * weights[i, 2]
         for i in range(seen.shape[0]):
             index = self.points[i, 1]
-            precision = say * visibility[index] * expf(2 * min(seen[i, 2], MAX_LOG_WEIGHT))
+            precision = say * visibility[index] * expf(2 * min(seen[i, 2], MAX_LOG_WEIGHT)) if index >= 0 else 0
             if precision > 0:
                 self.place(self.points[i, 0], seen[i, 0], seen[i, 1], pixel)
                 self.totals[index] += precision

@@ -4,13 +4,10 @@
 import numpy as np
 
 from libc.math cimport cos, sin, sqrt
-from libc.string cimport memset
 
-cdef extern from *:
-    """
-    typedef float Lanes __attribute__((vector_size(16), aligned(4), may_alias));
-    """
-    ctypedef float Lanes  # Four floats at once, on x86 and Arm alike.
+cdef extern from "_products.h":
+    enum: TILE_COLUMNS
+    void multiply_columns(const float *rows, int count, int width, float *products)
 
 
 cdef class Solver:
@@ -21,7 +18,7 @@ cdef class Solver:
     """
 
     cdef Py_ssize_t count, modes, unknowns, width
-    cdef float[:, ::1] mean, rows
+    cdef float[:, ::1] mean, rows, products
     cdef float[:, :, ::1] basis, by_mode
     cdef float[:, ::1] shaped
     cdef double[:, ::1] system, factor, placed, projected, whitened
@@ -33,12 +30,14 @@ cdef class Solver:
         if mean.shape != (self.count, 3) or modes.shape[2] != 3:
             raise ValueError("the mean and the modes do not match")
         self.unknowns = self.modes + 6
-        self.width = (self.unknowns + 8) // 8 * 8  # The residual rides in the column after the unknowns.
+        # The residual rides in the column after the unknowns.
+        self.width = (self.unknowns // TILE_COLUMNS + 1) * TILE_COLUMNS
         self.mean = np.ascontiguousarray(mean, np.float32)
         self.by_mode = np.ascontiguousarray(modes, np.float32)
         self.basis = np.ascontiguousarray(modes.transpose(1, 2, 0), np.float32)
         self.shaped = np.zeros((self.count, 3), np.float32)
         self.rows = np.zeros((2 * self.count, self.width), np.float32)
+        self.products = np.zeros((self.width, self.width), np.float32)
         self.system = self.normal = np.zeros((self.unknowns, self.unknowns + 1))
         self.factor = np.zeros((self.unknowns, self.unknowns + 1))
         self.change = np.zeros(self.unknowns)
@@ -56,7 +55,7 @@ cdef class Solver:
         as `trust` of an independent measurement. After the first step, one that misses by `outlier` counts half.
         `rotation_precision` holds the rotation to its starting value. It stops once a small step leaves no outlier.
         """
-        cdef Py_ssize_t step, i, k, n = self.unknowns
+        cdef Py_ssize_t step, used, i, k, n = self.unknowns
         cdef double turned[3]
         if not (targets.shape[0] == weights.shape[0] <= self.count and targets.shape[1] == 2 and weights.shape[1] == 3
                 and prior_mean.shape[0] == prior_precision.shape[0] == prior_precision.shape[1] == self.modes):
@@ -65,7 +64,11 @@ cdef class Solver:
         self.project(rotation, translation, shape, focal, centre)
         self.compare(targets, weights)
         for step in range(steps):
-            self.accumulate(self.linearise(rotation, translation, focal, weights, trust, outlier if step else 1e9))
+            used = self.linearise(rotation, translation, focal, weights, trust, outlier if step else 1e9)
+            multiply_columns(&self.rows[0, 0], used, self.width, &self.products[0, 0])
+            for i in range(n):
+                for k in range(i, n + 1):
+                    self.system[i, k] = self.products[i, k]
             for i in range(self.modes):
                 for k in range(self.modes):
                     self.system[i, n] += prior_precision[i, k] * (prior_mean[k] - shape[k])
@@ -182,27 +185,6 @@ cdef class Solver:
                 row[m + 6] = gain * self.whitened[i, side]
                 used += 1
         return used
-
-    cdef void accumulate(self, int used):
-        """The upper triangle of the normal equations, in tiles of 4x8 that stay in registers."""
-        cdef Py_ssize_t i, j, k, top, left, width = self.width
-        cdef Lanes sums[8]
-        cdef const float *row
-        cdef const Lanes *across
-        for i in range((self.unknowns + 3) // 4):
-            top = 4 * i
-            for left in range(top & ~7, width, 8):
-                memset(sums, 0, sizeof(sums))
-                row = &self.rows[0, 0]
-                for k in range(used):
-                    across = <const Lanes *>(row + left)
-                    for j in range(4):
-                        sums[2 * j] += row[top + j] * across[0]
-                        sums[2 * j + 1] += row[top + j] * across[1]
-                    row += width
-                for j in range(min(4, self.unknowns - top)):
-                    for k in range(max(left, top + j), min(left + 8, self.unknowns + 1)):
-                        self.system[top + j, k] = (<float *>sums)[8 * j + k - left]
 
     cdef bint solve(self):
         """Cholesky elimination and back-substitution. LAPACK's threads would cost more than they save."""

@@ -53,6 +53,8 @@ class Bar(NamedTuple):
 START = Bar(faceness=5.5, misframing=0.2)
 KEEP = Bar(faceness=0.5, misframing=1.0)
 """A face that is being followed need convince less than a new one."""
+LAST_LOOK_MISFRAMING = 0.4
+"""A fresh look whose summary is framed worse than this will not be the last."""
 HOPELESS_FACENESS = -3.0
 HOLD_MISFRAMING = 0.3
 HOLD_TURN_RAD = math.radians(1)
@@ -113,7 +115,7 @@ class LearnedPatches:
         """A new face has no past to steady it, so its mirror image is searched too, and the targets averaged."""
         self._solver.project(*head, view.focal_px, MIDDLE_PX)
         expected, matcher, second = self._solver.pixels, self._matcher, None
-        if self._fresh and self._summary.faceness > START.faceness:
+        if self._fresh and self._summary.faceness > START.faceness and misframing(view, head) < LAST_LOOK_MISFRAMING:
             channels, _ = self._network(np.ascontiguousarray(self._crop[:, ::-1]))
             matcher.search(channels, self._shape.mirrored(expected, CROP_PX), head.rotation * MIRRORED)
             second = self._shape.mirrored(matcher.targets, CROP_PX)
@@ -135,13 +137,13 @@ class LearnedPatches:
         self._misframing = misframing(view, head)
         return head
 
-    def judge(self, image: np.ndarray, view: View, head: Head, targets: Targets, fresh: bool) -> Fit | None:
+    def judge(self, view: View, head: Head, targets: Targets, fresh: bool) -> Fit | None:
         """The covariance widens with the targets' misfit and the network's own doubt. Quality follows from it."""
         solver, summary, bar = self._solver, self._summary, START if fresh else KEEP
         if not (self._solved and summary.faceness > bar.faceness):
             return None
         if self._closeups:
-            self._closeups.sharpen(image, view, targets, placing(view, head)[1], -head.rotation[2, 0])
+            self._closeups.sharpen(self._crop, targets, placing(view, head)[1], -head.rotation[2, 0])
         points, confidence, misfit = self._matcher.settle(
             solver.points, solver.misfit, head.rotation, view.rotation, view.focal_px, MIDDLE_PX, DOUBT_PX
         )

@@ -75,8 +75,8 @@ class Cutter:
         self._mirror_expression = (mirrored.flatten(1) @ torch.linalg.pinv(modes.flatten(1))).to(dice.device)
         self._mirror_rotation = torch.tensor(MIRRORED, dtype=torch.float32, device=dice.device)
 
-    def cut(self, framing: Framing, anchor: Tensor | None = None) -> Batch:
-        """With `anchor`, a weight for each point, their mean is framed in place of the head's centre."""
+    def cut(self, framing: Framing, anchors: Tensor | None = None) -> Batch:
+        """With `anchors`, a weight for each point in each crop, their mean is framed in place of the head's centre."""
         dice, half = self._dice, self._size / 2
         (layers, points, visible, rotation, distance_m, expression), rendered = self._pool.draw(dice.count)
         flip = dice.chance(0.5, 1, 1)[: dice.count // 2].repeat(2, 1, 1)
@@ -88,8 +88,8 @@ class Cutter:
         rotation = torch.cat([turn @ rotation[:, :2], rotation[:, 2:]], 1)
         axes = turn * functional.pad(1 - 2 * flip.float(), (0, 1), value=1.0)
         points, shift = zoom * _times(points, axes.mT), framing.shift_px[:, None]
-        if anchor is not None:
-            shift = shift - (anchor[:, None] * points).sum(1, keepdim=True)
+        if anchors is not None:
+            shift = shift - (anchors[..., None] * points).sum(1, keepdim=True)
         points, around = points + shift, (self._grid * half - shift) * (2 / TILE_PX / zoom)
         head = self._sample(layers.float(), _times(around, axes)) * framing.present[:, None, None, None]
         grey, opacity = head[:, :1], head[:, 1:] / 255

@@ -6,10 +6,9 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 
-from face_tracker_ros.model.closeups import FEATURES
 from face_tracker_ros.model.shape import ShapeModel
 from face_tracker_ros.training.learned.augment import Dice
-from face_tracker_ros.training.learned.closeups import CloseUpLesson, CloseUpNetworks
+from face_tracker_ros.training.learned.closeups import CloseUpLesson, CloseUpNetwork
 from face_tracker_ros.training.learned.losses import PatchLesson, ProposalLesson
 from face_tracker_ros.training.learned.networks import Networks
 from face_tracker_ros.training.learned.pool import Diet, Pool
@@ -33,12 +32,12 @@ def _patch_lessons(pool: Pool, shape: ShapeModel, batch: int, device: torch.devi
 
 
 def _closeup_lessons(pool: Pool, shape: ShapeModel, batch: int, device: torch.device) -> Sequence[Lesson]:
-    return [CloseUpLesson(pool, shape, Dice(batch, device), number) for number in range(len(FEATURES))]
+    return [CloseUpLesson(pool, shape, Dice(batch, device))]
 
 
 PATCHES = Course(
     lambda _: Networks(), _patch_lessons, Diet(photo_share=0.48, max_turn_deg=180), peak_rate=2e-3, steps_per_lot=3
 )
 CLOSE_UPS = Course(
-    CloseUpNetworks, _closeup_lessons, Diet(photo_share=0.85, max_turn_deg=60), peak_rate=4e-3, steps_per_lot=40
+    CloseUpNetwork, _closeup_lessons, Diet(photo_share=0.85, max_turn_deg=60), peak_rate=4e-3, steps_per_lot=40
 )

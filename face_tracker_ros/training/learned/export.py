@@ -12,7 +12,7 @@ from onnxruntime import quantization
 from torch import Tensor, nn
 
 from face_tracker_ros.model.archive import save_part
-from face_tracker_ros.model.closeups import CROPS
+from face_tracker_ros.model.closeups import CROPS, SIZE_PX
 from face_tracker_ros.model.shape import ShapeModel
 from face_tracker_ros.training.learned.augment import Dice
 from face_tracker_ros.training.learned.closeups import CloseUpLesson
@@ -57,8 +57,8 @@ def export_patches(checkpoint: Path, pack: Path, out: Path) -> None:
 
 def export_closeups(checkpoint: Path, pack: Path, out: Path) -> None:
     networks, pool, shape, dice = _trained(CLOSE_UPS, checkpoint, pack, out)
-    crops = [CloseUpLesson(pool, shape, dice, crop // 2).crops().grey for crop in range(CROPS)]
-    save_part(out, "closeups", {"graph": quantised(networks, torch.cat(crops, 2), {})})
+    stacks = CloseUpLesson(pool, shape, dice).crops().grey.reshape(-1, 1, CROPS * SIZE_PX, SIZE_PX)
+    save_part(out, "closeups", {"graph": quantised(networks, stacks, {})})
 
 
 def _trained(course: Course, checkpoint: Path, pack: Path, model: Path) -> tuple[Any, Pool, ShapeModel, Dice]:
