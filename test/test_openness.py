@@ -32,6 +32,15 @@ def test_the_far_eye_of_a_profile_is_unknown():
     assert turned_left.right_eye > 0.4
 
 
+@pytest.mark.parametrize("yaw_deg", [-55, -30, 30, 55])
+def test_a_shut_eye_that_is_turned_away_never_reads_as_open(yaw_deg):
+    shut = Expression(right_eye_closed=1, left_eye_closed=1)
+    right, left, _ = openness(scene(Actor(angles_deg=(yaw_deg, 0, 0), expression=shut)))
+    near, far = (right, left) if yaw_deg > 0 else (left, right)
+    assert near < 0.45
+    assert far is None if abs(yaw_deg) > 40 else far < 0.45
+
+
 def test_a_mouth_behind_a_hand_is_unknown():
     image, (truth,) = stage(Actor())
     covered = openness(with_hand(image, tuple(truth[57] + (0, 25)), 65))
