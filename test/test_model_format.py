@@ -6,6 +6,7 @@ import zipfile
 
 import numpy as np
 import pytest
+from scenes import Actor, is_on, stage
 
 from face_tracker_ros import Config, FaceTracker, InputError
 from face_tracker_ros.model.archive import SHIPPED, load_part, save_part
@@ -75,6 +76,17 @@ def test_the_tracker_names_a_missing_or_cut_part(tmp_path, patches, part, kept):
         path.write_bytes(path.read_bytes()[: int(kept * path.stat().st_size)])
     with pytest.raises(InputError, match=f"{part}.npz"):
         FaceTracker(Config(model=str(path.parent), patches=patches))
+
+
+def test_a_model_without_close_ups_tracks_and_one_with_damaged_ones_is_refused(tmp_path):
+    path = shutil.copytree(SHIPPED, tmp_path / "model") / "closeups.npz"
+    path.write_bytes(path.read_bytes()[:999])
+    with pytest.raises(InputError, match=r"closeups\.npz"):
+        FaceTracker(Config(model=str(path.parent)))
+    path.unlink()
+    image, (truth,) = stage(Actor())
+    (face,) = FaceTracker(Config(model=str(path.parent))).process(image, 0)
+    assert is_on(face, truth, 0.02)
 
 
 def test_damage_is_named_even_in_an_array_that_is_not_needed(tmp_path):
