@@ -1,6 +1,6 @@
 """Counts lost and wrong frames with the fallback off and on, while things pass over artificial drivers who then leave.
 
-Usage: python benchmarks/fallback.py [PEOPLE]
+Usage: python benchmarks/fallback.py [PEOPLE [FIRST]]
 """
 
 import sys
@@ -45,9 +45,9 @@ def video(person: int) -> Iterator[tuple[np.ndarray, np.ndarray | None]]:
     yield from [(cabin(CAMERA), None)] * GONE_FRAMES
 
 
-def main(people: int) -> None:
+def main(people: int = 24, first: int = 0) -> None:
     counts = {"off": Counter[str](), "on": Counter[str]()}
-    for person in range(people):
+    for person in range(first, first + people):
         trackers = {name: FaceTracker(Config(fallback=name == "on"), CAMERA) for name in counts}
         for index, (image, truth) in enumerate(video(person)):
             for name, count in counts.items():
@@ -66,4 +66,4 @@ def main(people: int) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 24)
+    main(*map(int, sys.argv[1:]))

@@ -9,7 +9,7 @@ from face_tracker_ros.tracking.frame import Frame
 from face_tracker_ros.tracking.methods import Person
 from face_tracker_ros.tracking.mounting import ahead_from_camera
 from face_tracker_ros.tracking.placement import Point, carried, centre_of, separation
-from face_tracker_ros.tracking.ranging import ENOUGH_SHOWN, shown_share
+from face_tracker_ros.tracking.ranging import shown_share
 from face_tracker_ros.tracking.seat import in_seat
 from face_tracker_ros.tracking.track import CONVINCING_QUALITY, Sighting, Track
 
@@ -21,6 +21,8 @@ REACH_S = 0.3
 REACH_LOG_DISTANCE = 0.45
 WEAK_QUALITY = 0.45
 """A face that was never better may be no face. It reserves no place, and gives way to a convincing one."""
+GLIMPSE = 0.25
+"""A fit that shows less of the features than this is of a covered face."""
 CLEARLY_FARTHER = 1.3
 DISPLACED_MEMORIES = 5
 """How many times longer a lost face is remembered if a clearly smaller one has taken the last place."""
@@ -89,10 +91,12 @@ class People:
         `person` made the fit. It is `owner`'s, if the fit started from that track's last pose.
         """
         track = self._returning(sighting.centre, frame)
-        if track and not track.admits(sighting, frame):
-            if shown_share(sighting.fit.confidence) < ENOUGH_SHOWN:
+        if track is not None:
+            admitted, fit = track.admits(sighting, frame), sighting.fit
+            # A glimpse is no proof of somebody else, and if weak, no proof of anything.
+            if (not admitted or fit.quality < self._weak_quality) and shown_share(fit.confidence) < GLIMPSE:
                 return
-            track = None
+            track = track if admitted else None
         unbroken = (
             track is not None
             and frame.time_s - track.seen_s < REACH_S

@@ -36,8 +36,9 @@ _OUTLINE_RESPONSE = 0.64
 """With no eye, nose or mouth in sight, more is asked: the back of a head has ears and an outline too."""
 _MAX_GROWTH = 1.25
 """A face that seems to have changed its size by more than this since the last view has been misread."""
-_OUTLINE_GROWTH = 1.06
-"""The same with no feature in sight: a piece of outline matches at many sizes."""
+_DOUBTED_GROWTH = 1.06
+"""The same unless features match at `_SURE_RESPONSE`: a piece of a face matches at many sizes."""
+_SURE_RESPONSE = 0.75
 
 
 @dataclass
@@ -112,9 +113,10 @@ class PersonalTemplates:
         """By the best responses alone, since most may be hidden."""
         features = match.landmarks[FEATURES]
         growth = np.linalg.norm(features - features.mean()) / (self._size * self._scale)
-        inside = np.sort(match.responses[:COUNT][INNER])[-_INNER_WITNESSES:].mean() >= _INNER_RESPONSE
+        inside = np.sort(match.responses[:COUNT][INNER])[-_INNER_WITNESSES:].mean()
         overall = np.sort(match.responses)[-_WITNESSES:].mean()
-        least, limit = (_RESPONSE, _MAX_GROWTH) if inside else (_OUTLINE_RESPONSE, _OUTLINE_GROWTH)
+        least = _RESPONSE if inside >= _INNER_RESPONSE else _OUTLINE_RESPONSE
+        limit = _MAX_GROWTH if inside >= _SURE_RESPONSE else _DOUBTED_GROWTH
         return bool(1 / limit < growth < limit and overall >= least)
 
     def _slot(self, shape: np.ndarray, seen: np.ndarray) -> int:
