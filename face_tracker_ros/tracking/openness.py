@@ -18,7 +18,7 @@ _FAR_EYE = math.sin(math.radians(40))
 
 
 class Openness(NamedTuple):
-    """From 0, shut, to 1, wide open. None where the feature is hidden or turned away. Right and left are the person's."""
+    """From 0, shut, to 1, wide open. None where it is hidden or turned away. Right and left are the person's."""
 
     right_eye: float | None = None
     left_eye: float | None = None
