@@ -8,8 +8,7 @@ from face_tracker_ros import FaceTracker
 from face_tracker_ros.model.network import CROP_PX, CROP_SPAN_M
 from face_tracker_ros.tracking.learned._closeups import Framer
 from face_tracker_ros.tracking.learned.closeups import CloseUps
-
-EYES = [*range(36, 48), 68, 69]
+from face_tracker_ros.training.heads import EYES
 
 
 def test_crops_lie_round_their_anchors_and_the_second_is_mirrored():

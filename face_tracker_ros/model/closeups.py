@@ -3,8 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from face_tracker_ros.model.archive import load_part
-from face_tracker_ros.model.network import Graph
+from face_tracker_ros.model.network import Graph, load_graph
 
 SIZE_PX = 24
 PX_PER_M = 480
@@ -34,8 +33,6 @@ def load_closeups(folder: Path) -> Graph | None:
     A row has x and y in pixels from the crop's middle, and the log of their weight. It means nothing in a crop of
     another feature. A model may lack this part.
     """
-    path = folder / "closeups.npz"
-    if not path.exists():
+    if not (folder / "closeups.npz").exists():
         return None
-    graph = load_part(folder, "closeups", {"graph": ("bytes",)})["graph"]
-    return Graph(graph, path, (CROPS * SIZE_PX, SIZE_PX), [(CROPS * len(POINTS), 3)])
+    return load_graph(folder, "closeups", (CROPS * SIZE_PX, SIZE_PX), [(CROPS * len(POINTS), 3)])

@@ -82,7 +82,11 @@ class PatchModel:
         return cls(network, arrays["patches"].astype(np.float32), arrays["readers"].astype(np.float32))
 
 
+def load_graph(folder: Path, part: str, trial: tuple[int, int], outputs: list[tuple[int, ...]]) -> Graph:
+    """A part that holds one network and nothing else."""
+    return Graph(load_part(folder, part, {"graph": ("bytes",)})["graph"], folder / f"{part}.npz", trial, outputs)
+
+
 def load_proposals(folder: Path) -> Graph:
     """From an image of any size to (row, column, `PROPOSAL_OUTPUTS`)."""
-    graph = load_part(folder, "proposals", {"graph": ("bytes",)})["graph"]
-    return Graph(graph, folder / "proposals.npz", (PROPOSAL_STRIDE, PROPOSAL_STRIDE), [(1, 1, PROPOSAL_OUTPUTS)])
+    return load_graph(folder, "proposals", (PROPOSAL_STRIDE, PROPOSAL_STRIDE), [(1, 1, PROPOSAL_OUTPUTS)])

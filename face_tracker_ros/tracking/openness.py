@@ -1,4 +1,4 @@
-"""How far the eyes and the mouth are open, from the fitted 3D points, and so alike at any pose."""
+"""How far the eyes and the mouth are open, from the fitted 3D points."""
 
 import math
 from typing import NamedTuple

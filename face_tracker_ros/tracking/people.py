@@ -74,8 +74,9 @@ class People:
         )
 
     def follow(self, track: Track, sighting: Sighting | None, frame: Frame) -> None:
-        seated = sighting and in_seat(self._config, frame.camera, sighting.centre, loosely=True)
-        if sighting and seated and track.admits(sighting, frame):
+        if sighting is None:
+            return
+        if in_seat(self._config, frame.camera, sighting.centre, loosely=True) and track.admits(sighting, frame):
             track.sighting = sighting
 
     def separate(self, frame: Frame) -> None:

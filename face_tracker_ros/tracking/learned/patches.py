@@ -70,7 +70,7 @@ class LearnedPatches:
     _channels: np.ndarray
     _summary: Summary
     _solved: bool
-    _misframing: float
+    _placing: tuple[complex, complex]
 
     def __init__(self, folder: Path = SHIPPED) -> None:
         model, shape = PatchModel.load(folder), ShapeModel.load(folder)
@@ -95,13 +95,13 @@ class LearnedPatches:
         self._fresh = fresh
         for _ in range(MAX_LOOKS):
             yield LEVEL
-            if self._misframing < (START if fresh else KEEP).misframing:
+            if misframing(*self._placing) < (START if fresh else KEEP).misframing:
                 return
 
     def aim(self, camera: Camera, head: Head, level: Level) -> View:
         """A head that has barely moved keeps its crop: each new framing errs a little differently."""
         held, self._held = self._held, None
-        if held and held.camera == camera and misframing(held, held.from_camera(head)) < HOLD_MISFRAMING:
+        if held and held.camera == camera and misframing(*placing(held, held.from_camera(head))) < HOLD_MISFRAMING:
             return held
         return View.facing(camera, head, level.size_px, level.span_m)
 
@@ -115,7 +115,8 @@ class LearnedPatches:
         """A new face has no past to steady it, so its mirror image is searched too, and the targets averaged."""
         self._solver.project(*head, view.focal_px, MIDDLE_PX)
         expected, matcher, second = self._solver.pixels, self._matcher, None
-        if self._fresh and self._summary.faceness > START.faceness and misframing(view, head) < LAST_LOOK_MISFRAMING:
+        new_face = self._fresh and self._summary.faceness > START.faceness
+        if new_face and misframing(*placing(view, head)) < LAST_LOOK_MISFRAMING:
             channels, _ = self._network(np.ascontiguousarray(self._crop[:, ::-1]))
             matcher.search(channels, self._shape.mirrored(expected, CROP_PX), head.rotation * MIRRORED)
             second = self._shape.mirrored(matcher.targets, CROP_PX)
@@ -134,7 +135,7 @@ class LearnedPatches:
             SUMMARY_TRUST / self._summary.rotation_error**2, TRUST, OUTLIER_SIGMAS, MAX_STEPS,
         )  # fmt: skip
         head = fitted if self._solved else head
-        self._misframing = misframing(view, head)
+        self._placing = placing(view, head)
         return head
 
     def judge(self, view: View, head: Head, targets: Targets, fresh: bool) -> Fit | None:
@@ -143,7 +144,8 @@ class LearnedPatches:
         if not (self._solved and summary.faceness > bar.faceness):
             return None
         if self._closeups:
-            self._closeups.sharpen(self._crop, targets, placing(view, head)[1], -head.rotation[2, 0])
+            _, across = self._placing
+            self._closeups.sharpen(self._crop, targets, across, -head.rotation[2, 0])
         points, confidence, misfit = self._matcher.settle(
             solver.points, solver.misfit, head.rotation, view.rotation, view.focal_px, MIDDLE_PX, DOUBT_PX
         )
@@ -170,8 +172,7 @@ def placing(view: View, head: Head) -> tuple[complex, complex]:
     return complex(x, y) * px_per_m, cmath.rect(px_per_m, math.atan2(2 * up_x + side_y, side_x - 2 * up_y))
 
 
-def misframing(view: View, head: Head) -> float:
+def misframing(centre: complex, across: complex) -> float:
     """0 for a head that is centred, upright and to scale in the crop. Above 1, a new crop gives a better fit."""
-    centre, across = placing(view, head)
     turn = cmath.log(across * CROP_SPAN_M / CROP_PX)
     return math.hypot(abs(centre) / 9, turn.real / 0.22, turn.imag / 0.3)

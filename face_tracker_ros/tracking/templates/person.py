@@ -9,7 +9,7 @@ import numpy as np
 
 from face_tracker_ros.model.templates import COUNT, FEATURES, INNER, PlaneShape, as_pairs, unit
 from face_tracker_ros.tracking.templates.frame import Frame, crop_radius, cut_windows
-from face_tracker_ros.tracking.templates.search import Match
+from face_tracker_ros.tracking.templates.search import SURE_RESPONSE, Match
 from face_tracker_ros.tracking.templates.selection import best_textures
 
 MAX_VIEWS = 32
@@ -37,8 +37,7 @@ _OUTLINE_RESPONSE = 0.64
 _MAX_GROWTH = 1.25
 """A face that seems to have changed its size by more than this since the last view has been misread."""
 _DOUBTED_GROWTH = 1.06
-"""The same unless features match at `_SURE_RESPONSE`: a piece of a face matches at many sizes."""
-_SURE_RESPONSE = 0.75
+"""The same unless features match at `SURE_RESPONSE`: a piece of a face matches at many sizes."""
 
 
 @dataclass
@@ -116,7 +115,7 @@ class PersonalTemplates:
         inside = np.sort(match.responses[:COUNT][INNER])[-_INNER_WITNESSES:].mean()
         overall = np.sort(match.responses)[-_WITNESSES:].mean()
         least = _RESPONSE if inside >= _INNER_RESPONSE else _OUTLINE_RESPONSE
-        limit = _MAX_GROWTH if inside >= _SURE_RESPONSE else _DOUBTED_GROWTH
+        limit = _MAX_GROWTH if inside >= SURE_RESPONSE else _DOUBTED_GROWTH
         return bool(1 / limit < growth < limit and overall >= least)
 
     def _slot(self, shape: np.ndarray, seen: np.ndarray) -> int:

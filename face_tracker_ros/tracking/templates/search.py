@@ -9,6 +9,9 @@ from face_tracker_ros.tracking.templates._responses import correlate, spread
 from face_tracker_ros.tracking.templates._simplex import Objective
 from face_tracker_ros.tracking.templates.frame import Frame, central_patches
 
+SURE_RESPONSE = 0.75
+"""A feature that responds this well is fully believed."""
+
 _NOISE = 0.05
 """Less contrast than this, in a window whose light is flattened, correlates with nothing."""
 

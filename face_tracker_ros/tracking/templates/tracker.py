@@ -20,13 +20,12 @@ from face_tracker_ros.model.templates import (
 from face_tracker_ros.tracking.templates.frame import Frame
 from face_tracker_ros.tracking.templates.person import PersonalTemplates
 from face_tracker_ros.tracking.templates.pictorial import match_structures
-from face_tracker_ros.tracking.templates.search import Match, Selection, complete, converge
+from face_tracker_ros.tracking.templates.search import SURE_RESPONSE, Match, Selection, complete, converge
 from face_tracker_ros.tracking.templates.selection import FixedTemplates, NearestTemplates
 from face_tracker_ros.tracking.viola_jones import ViolaJones
 
 _START_ITERATIONS = 3
 _FOLLOW_ITERATIONS = 2
-_SURE_RESPONSE = 0.75
 
 
 class TemplateFit(NamedTuple):
@@ -136,5 +135,5 @@ class TemplateTracker:
         if self._retained is None:
             return None
         confidence = np.zeros(POINTS)
-        confidence[selection.tracked] = np.interp(match.responses, (selection.least_response, _SURE_RESPONSE), (0, 1))
+        confidence[selection.tracked] = np.interp(match.responses, (selection.least_response, SURE_RESPONSE), (0, 1))
         return TemplateFit(as_pairs(match.landmarks), confidence, min(max(match.score, 0.0), 1.0))
