@@ -6,8 +6,8 @@ from scenes import CAMERA, Actor, stage
 
 from face_tracker_ros import FaceTracker
 from face_tracker_ros.model.network import CROP_PX, CROP_SPAN_M
-from face_tracker_ros.tracking.learned._closeups import Framer
-from face_tracker_ros.tracking.learned.closeups import CloseUps
+from face_tracker_ros.tracking.fitting.learned._closeups import Framer
+from face_tracker_ros.tracking.fitting.learned.closeups import CloseUps
 from face_tracker_ros.training.heads import EYES
 
 

@@ -16,12 +16,12 @@ from face_tracker_ros.model.texture import MeanTexture
 from face_tracker_ros.synthetic.cabin import cabin, with_hand
 from face_tracker_ros.synthetic.driver import ArtificialDriver
 from face_tracker_ros.synthetic.motion import SEAT_M, turned
-from face_tracker_ros.tracking.grey import GreyPatches, _match
-from face_tracker_ros.tracking.grey.alignment import Alignment
-from face_tracker_ros.tracking.grey.matching import Matcher
-from face_tracker_ros.tracking.head import Head
-from face_tracker_ros.tracking.patch_search import fit_head
-from face_tracker_ros.tracking.view import View
+from face_tracker_ros.tracking.fitting.grey import GreyPatches, _match
+from face_tracker_ros.tracking.fitting.grey.alignment import Alignment
+from face_tracker_ros.tracking.fitting.grey.matching import Matcher
+from face_tracker_ros.tracking.fitting.patch_search import fit_head
+from face_tracker_ros.tracking.geometry.head import Head
+from face_tracker_ros.tracking.geometry.view import View
 
 PAPER_3D = Config.from_yaml(Path(__file__).parents[1] / "config" / "paper_3d.yaml")
 CHI2_3_95 = 7.81

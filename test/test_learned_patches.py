@@ -11,7 +11,7 @@ from face_tracker_ros.model.archive import SHIPPED
 from face_tracker_ros.synthetic.cabin import cabin, with_hand
 from face_tracker_ros.synthetic.driver import ArtificialDriver
 from face_tracker_ros.synthetic.motion import SEAT_M, turned
-from face_tracker_ros.tracking.learned import ProposalNetwork
+from face_tracker_ros.tracking.detection.proposal_network import ProposalNetwork
 
 SEAT = np.array(SEAT_M)
 

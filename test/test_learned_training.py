@@ -12,12 +12,12 @@ from face_tracker_ros.model.archive import save_part
 from face_tracker_ros.model.closeups import CROPS, FEATURES, SIZE_PX, load_closeups
 from face_tracker_ros.model.shape import IDENTITY_MODES, SEARCHED, ShapeModel
 from face_tracker_ros.synthetic.motion import turned
-from face_tracker_ros.tracking.head import CENTRE_M
-from face_tracker_ros.tracking.learned._match import Matcher
+from face_tracker_ros.tracking.fitting.learned._match import Matcher
+from face_tracker_ros.tracking.geometry.head import CENTRE_M
+from face_tracker_ros.training.examples.tiles import PX_PER_M, TILE_PX
 from face_tracker_ros.training.heads import IDENTITIES
-from face_tracker_ros.training.learned.tiles import PX_PER_M, TILE_PX
-from face_tracker_ros.training.own_labels import fit_labelled
-from face_tracker_ros.training.photos import held_out
+from face_tracker_ros.training.labels.own_labels import fit_labelled
+from face_tracker_ros.training.labels.photos import held_out
 
 torch = pytest.importorskip("torch")
 pytest.importorskip("onnx")

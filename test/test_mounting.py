@@ -4,7 +4,7 @@ from scenes import Actor, play, scene, stage
 from scipy.spatial.transform import Rotation
 
 from face_tracker_ros import Config, FaceTracker, Pose
-from face_tracker_ros.tracking.mounting import ahead_from_camera
+from face_tracker_ros.tracking.geometry.mounting import ahead_from_camera
 
 OPTICAL = Rotation.from_euler("xyz", (-90, 0, -90), degrees=True)
 """The usual joint from a URDF's camera link to its optical frame."""

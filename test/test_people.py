@@ -6,7 +6,7 @@ import pytest
 from scenes import Actor, ids, is_on, play, scene, stage
 
 from face_tracker_ros import Camera, Config, FaceTracker, InputError, State
-from face_tracker_ros.tracking.learned import LearnedPatches
+from face_tracker_ros.tracking.fitting.learned import LearnedPatches
 
 DRIVER, PASSENGER = Actor(0, (0.16, 0, 0.65)), Actor(1, (-0.3, 0, 1.0))
 

@@ -5,7 +5,7 @@ import pytest
 from scenes import Actor, ids, is_on, play, scene, stage
 
 from face_tracker_ros import Config, FaceTracker, State
-from face_tracker_ros.tracking.learned import LearnedPatches
+from face_tracker_ros.tracking.fitting.learned import LearnedPatches
 
 
 def blinded(monkeypatch, config=None):

@@ -5,9 +5,9 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from face_tracker_ros.synthetic.motion import turned
-from face_tracker_ros.tracking.head import Head
-from face_tracker_ros.tracking.patch_search import Fit
-from face_tracker_ros.tracking.pose_filter import PoseFilter
+from face_tracker_ros.tracking.fitting.patch_search import Fit
+from face_tracker_ros.tracking.geometry.head import Head
+from face_tracker_ros.tracking.tracks.pose_filter import PoseFilter
 
 COVARIANCE = np.diag([0.003, 0.003, 0.03, 0.03, 0.03, 0.02]) ** 2
 

@@ -4,11 +4,11 @@ from scenes import CAMERA, Actor, ids, is_on, play, scene, stage
 
 from face_tracker_ros import Camera, Config, FaceTracker, InputError
 from face_tracker_ros.model.archive import save_part
-from face_tracker_ros.tracking.head import CENTRE_M, FRONTAL, WIDTH_M
+from face_tracker_ros.tracking.detection.scans import Plan
+from face_tracker_ros.tracking.detection.viola_jones import ViolaJones
+from face_tracker_ros.tracking.geometry.head import CENTRE_M, FRONTAL, WIDTH_M
+from face_tracker_ros.tracking.geometry.spots import Spot, locate, place
 from face_tracker_ros.tracking.methods import load_methods
-from face_tracker_ros.tracking.placement import Spot, locate, place
-from face_tracker_ros.tracking.scans import Plan
-from face_tracker_ros.tracking.viola_jones import ViolaJones
 
 
 def of_width(width_px, x_px=320, angles_deg=(0, 0, 0)):

@@ -6,9 +6,9 @@ from scipy.spatial.transform import Rotation
 
 from face_tracker_ros.model.shape import IDENTITY_MODES, MODES, SEARCHED, ShapeModel
 from face_tracker_ros.synthetic.motion import turned
-from face_tracker_ros.tracking.head import Head
-from face_tracker_ros.tracking.learned._solver import Solver
-from face_tracker_ros.tracking.learned.identity import Identity
+from face_tracker_ros.tracking.fitting.learned._solver import Solver
+from face_tracker_ros.tracking.fitting.learned.identity import Identity
+from face_tracker_ros.tracking.geometry.head import Head
 
 SHAPE = ShapeModel.load()
 FOCAL, CENTRE = 350.0, 47.5

@@ -22,11 +22,11 @@ from face_tracker_ros.model.templates import (
     mirrored_codes,
     unit,
 )
-from face_tracker_ros.tracking.templates._responses import correlate, spread
-from face_tracker_ros.tracking.templates._simplex import Objective
-from face_tracker_ros.tracking.templates.frame import Frame, central_patches
-from face_tracker_ros.tracking.templates.pictorial import best_shifts
-from face_tracker_ros.tracking.templates.selection import NEIGHBOURS, NearestTemplates
+from face_tracker_ros.tracking.fitting.templates._responses import correlate, spread
+from face_tracker_ros.tracking.fitting.templates._simplex import Objective
+from face_tracker_ros.tracking.fitting.templates.pictorial import best_shifts
+from face_tracker_ros.tracking.fitting.templates.selection import NEIGHBOURS, NearestTemplates
+from face_tracker_ros.tracking.fitting.templates.similarity import Similarity, central_patches
 from face_tracker_ros.training.templates.detectors import train_detectors
 from face_tracker_ros.training.templates.pictorial import build_structure
 from face_tracker_ros.training.templates.shape import build_shape
@@ -113,14 +113,14 @@ def test_sliding_codes_equal_those_of_each_patch(random):
 
 
 def test_mirrored_codes_are_those_of_the_mirrored_image(shape, random):
-    image, frame = random.integers(0, 256, (161, 161), np.uint8), Frame(1, 80 + 80j)
+    image, frame = random.integers(0, 256, (161, 161), np.uint8), Similarity(1, 80 + 80j)
     direct, flipped = (encode(frame.windows(view, shape.mean[FEATURES], PATCH_PX)) for view in (image, image[:, ::-1]))
     np.testing.assert_allclose(mirrored_codes(direct), flipped, atol=0.05)
 
 
 @pytest.mark.parametrize("side", [24, 25])
 def test_a_window_is_centred_on_its_point(random, side):
-    image, frame, points = random.integers(0, 256, (99, 99), np.uint8), Frame(1, 49 + 49j), np.array([3.25 - 7.5j, 20])
+    image, frame, points = random.integers(0, 256, (99, 99), np.uint8), Similarity(1, 49 + 49j), np.array([3.25 - 7.5j, 20])
     central = central_patches(frame.windows(image, points, side), 13)
     np.testing.assert_allclose(central[0], frame.windows(image, points, 13)[0], atol=1e-3)
 

@@ -15,8 +15,8 @@ from face_tracker_ros.model.shape import POINTS, ShapeModel
 from face_tracker_ros.model.templates import FEATURES, INNER, PlaneShape, TemplateBank
 from face_tracker_ros.synthetic.cabin import cabin, with_hand
 from face_tracker_ros.synthetic.motion import turned
-from face_tracker_ros.tracking.templates import TemplateTracker
-from face_tracker_ros.tracking.viola_jones import ViolaJones
+from face_tracker_ros.tracking.detection.viola_jones import ViolaJones
+from face_tracker_ros.tracking.fitting.templates import TemplateTracker
 
 PAPER = Config.from_yaml(Path(__file__).parents[1] / "config" / "paper_tst.yaml")
 SURE = np.ones(POINTS)

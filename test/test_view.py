@@ -4,10 +4,10 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from face_tracker_ros import Camera, Pose
-from face_tracker_ros.tracking._resample import warp
-from face_tracker_ros.tracking.head import CENTRE_M, FRONTAL, Head, apparent_roll
-from face_tracker_ros.tracking.scaling import reduced, single_threaded
-from face_tracker_ros.tracking.view import View
+from face_tracker_ros.tracking.detection.scaling import reduced, single_threaded
+from face_tracker_ros.tracking.geometry._resample import warp
+from face_tracker_ros.tracking.geometry.head import CENTRE_M, FRONTAL, Head, apparent_roll
+from face_tracker_ros.tracking.geometry.view import View
 
 PINHOLE = Camera.default(640, 480)
 BARREL = Camera(640, 480, 400, 400, 320, 240, (-0.25, 0.06))

@@ -14,7 +14,7 @@ from face_tracker_ros.cli.sources import list_images
 from face_tracker_ros.cli.table import ANGLES, QUATERNION
 from face_tracker_ros.errors import InputError
 from face_tracker_ros.pts import NAMED_POINTS, labels_by_stem, read_pts
-from face_tracker_ros.tracking.head import FRONTAL
+from face_tracker_ros.tracking.geometry.head import FRONTAL
 
 _POINTS = tuple(f"{axis}{index}" for index in range(NAMED_POINTS) for axis in "xy")
 _NUMBERS = (*_POINTS, *QUATERNION, *ANGLES, "scale", "quality")

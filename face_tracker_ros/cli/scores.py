@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from face_tracker_ros.cli.labels import Rows
 from face_tracker_ros.errors import InputError
-from face_tracker_ros.tracking.head import FRONTAL
+from face_tracker_ros.tracking.geometry.head import FRONTAL
 
 OUTLINE = 17
 """The points before this one lie on the jaw's outline, which neither paper scores."""

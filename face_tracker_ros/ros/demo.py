@@ -33,7 +33,7 @@ from face_tracker_ros.msg import Faces
 from face_tracker_ros.ros import replay
 from face_tracker_ros.ros.messages import image_message
 from face_tracker_ros.synthetic.driver import RATE_HZ, drive
-from face_tracker_ros.tracking.head import FRONTAL
+from face_tracker_ros.tracking.geometry.head import FRONTAL
 
 _DRIVE_FRAMES = 300
 _MOST_PIXELS = 1920 * 1080

@@ -23,7 +23,7 @@ _SENSOR_NOISE = 3
 """The largest change of a grey level. Frames that repeat exactly would look like a frozen camera."""
 
 
-class Frame(NamedTuple):
+class Shot(NamedTuple):
     """An image, and the truth about it."""
 
     image: np.ndarray
@@ -81,7 +81,7 @@ class ArtificialDriver:
         window[:] = cv2.GaussianBlur(cv2.copyTo(cv2.multiply(colour, gain, scale=1 / 200), gain, window), (3, 3), 0.55)
 
 
-def drive(person: int, frames: int, camera: Camera) -> Iterator[Frame]:
+def drive(person: int, frames: int, camera: Camera) -> Iterator[Shot]:
     """A drive at `RATE_HZ` that starts looking ahead, with glances at the mirrors, blinks, talk and a yawn."""
     driver, rng = ArtificialDriver(person), np.random.RandomState(person)
     noise = rng.randint(0, 2 * _SENSOR_NOISE + 1, (2 * camera.height, camera.width, 3)).astype(np.uint8)
@@ -91,4 +91,4 @@ def drive(person: int, frames: int, camera: Camera) -> Iterator[Frame]:
         image, landmarks = driver.render(camera, rotation, translation, expression, body=body)
         grain = noise[37 * frame % camera.height :][: camera.height]
         image = cv2.addWeighted(image, 1, grain, 1, -_SENSOR_NOISE)
-        yield Frame(image, stamp_s, rotation, translation, landmarks, expression)
+        yield Shot(image, stamp_s, rotation, translation, landmarks, expression)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from face_tracker_ros.synthetic.people import Expression
-from face_tracker_ros.tracking.head import FRONTAL
+from face_tracker_ros.tracking.geometry.head import FRONTAL
 
 SEAT_M = (0.0, -0.02, 0.6)
 """Where the sellion is while the driver looks ahead."""

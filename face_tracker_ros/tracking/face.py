@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from face_tracker_ros.tracking.head import FRONTAL
-from face_tracker_ros.tracking.openness import Openness, measure_openness
+from face_tracker_ros.tracking.eyes.openness import Openness, measure_openness
+from face_tracker_ros.tracking.geometry.head import FRONTAL
 
 if TYPE_CHECKING:
     from scipy.spatial.transform import Rotation

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, NamedTuple
 from face_tracker_ros.config import Config
 from face_tracker_ros.files import expanded
 from face_tracker_ros.model.archive import SHIPPED
-from face_tracker_ros.tracking.proposers import CascadeProposer, NetworkProposer
-from face_tracker_ros.tracking.templates import TemplateTracker
-from face_tracker_ros.tracking.viola_jones import ViolaJones
+from face_tracker_ros.tracking.detection.detectors import CascadeProposer, NetworkProposer
+from face_tracker_ros.tracking.detection.viola_jones import ViolaJones
+from face_tracker_ros.tracking.fitting.templates import TemplateTracker
 
 if TYPE_CHECKING:
-    from face_tracker_ros.tracking.grey import GreyPatches
-    from face_tracker_ros.tracking.learned import LearnedPatches
+    from face_tracker_ros.tracking.fitting.grey import GreyPatches
+    from face_tracker_ros.tracking.fitting.learned import LearnedPatches
 
 
 class Person(NamedTuple):
@@ -42,11 +42,12 @@ def load_methods(config: Config) -> Methods:
     cascade = CascadeProposer(ViolaJones(folder), thorough=config.patches != "learned")
     templates = TemplateTracker(folder, config) if config.fallback or config.patches == "none" else None
     if config.patches == "learned":
-        from face_tracker_ros.tracking.learned import LearnedPatches, ProposalNetwork
+        from face_tracker_ros.tracking.detection.proposal_network import ProposalNetwork
+        from face_tracker_ros.tracking.fitting.learned import LearnedPatches
 
         return Methods(cascade, NetworkProposer(ProposalNetwork(folder)), Person(LearnedPatches(folder), templates))
     if config.patches == "grey":
-        from face_tracker_ros.tracking.grey import START_DISTANCES, GreyPatches
+        from face_tracker_ros.tracking.fitting.grey import START_DISTANCES, GreyPatches
 
         return Methods(cascade, None, Person(GreyPatches(folder), templates), START_DISTANCES)
     return Methods(cascade, None, Person(None, templates))

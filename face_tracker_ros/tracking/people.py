@@ -4,14 +4,14 @@ import math
 from itertools import combinations, count
 
 from face_tracker_ros.config import MAX_FACES, Config
+from face_tracker_ros.tracking.detection.region import in_seat
 from face_tracker_ros.tracking.face import Face, State
 from face_tracker_ros.tracking.frame import Frame
+from face_tracker_ros.tracking.geometry.mounting import ahead_from_camera
+from face_tracker_ros.tracking.geometry.spots import Point, carried, centre_of, separation
 from face_tracker_ros.tracking.methods import Person
-from face_tracker_ros.tracking.mounting import ahead_from_camera
-from face_tracker_ros.tracking.placement import Point, carried, centre_of, separation
 from face_tracker_ros.tracking.ranging import shown_share
-from face_tracker_ros.tracking.seat import in_seat
-from face_tracker_ros.tracking.track import CONVINCING_QUALITY, Sighting, Track
+from face_tracker_ros.tracking.tracks.track import CONVINCING_QUALITY, Sighting, Track
 
 SAME_FACE_WIDTHS = 0.45
 """Two centres that appear closer than this belong to one face, or one hides the other."""

@@ -8,8 +8,8 @@ import math
 
 import numpy as np
 
+from face_tracker_ros.tracking.fitting.patch_search import Fit
 from face_tracker_ros.tracking.frame import Frame
-from face_tracker_ros.tracking.patch_search import Fit
 
 SLACK = 0.14
 """The change in log distance that any fit may make."""

@@ -5,12 +5,12 @@ import numpy as np
 from face_tracker_ros.camera import Camera
 from face_tracker_ros.config import Config
 from face_tracker_ros.errors import InputError
+from face_tracker_ros.tracking.detection.schedule import Search
 from face_tracker_ros.tracking.face import Face, State
-from face_tracker_ros.tracking.fitting import follow_2d, follow_3d, start_2d, start_3d
 from face_tracker_ros.tracking.frame import Frame, Frames
 from face_tracker_ros.tracking.methods import load_methods, same_methods
 from face_tracker_ros.tracking.people import People
-from face_tracker_ros.tracking.search import Search
+from face_tracker_ros.tracking.starts import follow_2d, follow_3d, start_2d, start_3d
 
 
 class FaceTracker:

@@ -8,15 +8,16 @@ from pathlib import Path
 import click
 
 from face_tracker_ros.errors import InputError
-from face_tracker_ros.training import cascades, shape, teacher, teacher_fit, templates
+from face_tracker_ros.training import cascades, shape, templates
+from face_tracker_ros.training.examples.pack import write_pack
 from face_tracker_ros.training.heads import HeadMesh
-from face_tracker_ros.training.learned.courses import CLOSE_UPS, PATCHES
-from face_tracker_ros.training.learned.export import export_closeups, export_patches
-from face_tracker_ros.training.learned.pack import write_pack
-from face_tracker_ros.training.learned.relabel import TEACHER_TURNS_DEG, relabel
-from face_tracker_ros.training.learned.train import train
-from face_tracker_ros.training.own_labels import fit_labelled
-from face_tracker_ros.training.photo_fit import PhotoFit, load_fits
+from face_tracker_ros.training.labels import teacher, teacher_fit
+from face_tracker_ros.training.labels.own_labels import fit_labelled
+from face_tracker_ros.training.labels.photo_fit import PhotoFit, load_fits
+from face_tracker_ros.training.labels.relabel import TEACHER_TURNS_DEG, relabel
+from face_tracker_ros.training.networks.export import export_closeups, export_patches
+from face_tracker_ros.training.networks.tasks import CLOSE_UPS, PATCHES
+from face_tracker_ros.training.networks.train import train
 from face_tracker_ros.training.texture import build as texture
 
 ROUND_SHARES = (0.2, 0.25, 0.55)

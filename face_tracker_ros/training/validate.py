@@ -12,10 +12,10 @@ from scipy.stats import chi2, spearmanr
 
 from face_tracker_ros import Camera, Config, Face, FaceTracker
 from face_tracker_ros.model.shape import ShapeModel
-from face_tracker_ros.training.learned import rehearsal
-from face_tracker_ros.training.learned.pack import Pack
-from face_tracker_ros.training.photo_fit import load_fits
-from face_tracker_ros.training.photos import held_out, read_image
+from face_tracker_ros.training.examples import rehearsal
+from face_tracker_ros.training.examples.pack import Pack
+from face_tracker_ros.training.labels.photo_fit import load_fits
+from face_tracker_ros.training.labels.photos import held_out, read_image
 
 VIDEOS = 32
 PUPILS_APART_M = 0.063

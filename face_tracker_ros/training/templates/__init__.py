@@ -19,9 +19,9 @@ from face_tracker_ros.model.templates import (
     encode,
     unit,
 )
-from face_tracker_ros.tracking.templates.frame import Frame
-from face_tracker_ros.tracking.templates.selection import NearestTemplates
-from face_tracker_ros.tracking.viola_jones import ViolaJones
+from face_tracker_ros.tracking.detection.viola_jones import ViolaJones
+from face_tracker_ros.tracking.fitting.templates.selection import NearestTemplates
+from face_tracker_ros.tracking.fitting.templates.similarity import Similarity
 from face_tracker_ros.training.templates.faces import LabelledFace, load_faces
 from face_tracker_ros.training.templates.pictorial import build_pictorial
 from face_tracker_ros.training.templates.shape import build_shape
@@ -49,7 +49,7 @@ def _sample(faces: list[LabelledFace], shape: PlaneShape) -> tuple[np.ndarray, n
     """Each face's features in the model's frame, and the unit codes of its patches."""
     features, textures = [], []
     for face in tqdm(faces, "templates"):
-        frame = Frame.fitted(shape.mean[FEATURES], face.features)
+        frame = Similarity.fitted(shape.mean[FEATURES], face.features)
         features.append(frame.from_image(face.features))
         textures.append(unit(encode(frame.windows(face.image(), features[-1], PATCH_PX))))
     return np.array(features), np.array(textures)

@@ -5,7 +5,7 @@ from scipy.special import softmax
 from tqdm import trange
 
 from face_tracker_ros.model.templates import COUNT, PATCH_PX, Detectors, encode, mirrored_codes, unit
-from face_tracker_ros.tracking.templates.frame import Frame, crop_radius, cut_windows
+from face_tracker_ros.tracking.fitting.templates.similarity import Similarity, crop_radius, cut_windows
 
 UNITS = 48
 STEPS = 5000
@@ -21,11 +21,11 @@ _RATE = 0.04
 _DECAY = 0.02
 
 
-def sample_face(image: np.ndarray, box: Frame, features: np.ndarray, random: np.random.Generator) -> list[np.ndarray]:
+def sample_face(image: np.ndarray, box: Similarity, features: np.ndarray, random: np.random.Generator) -> list[np.ndarray]:
     """For a few varied copies of a face: 8-bit unit codes at each feature, then at places round it."""
     samples = []
     for copy in range(_COPIES):
-        frame = Frame(box.factor * np.exp(complex(*random.normal(0, _JITTER))), box.origin)
+        frame = Similarity(box.factor * np.exp(complex(*random.normal(0, _JITTER))), box.origin)
         size, places = (_NEGATIVES, COUNT), frame.from_image(features)
         shifts = random.uniform(*_NEGATIVE_PX, size) * np.exp(2j * np.pi * random.random(size))
         centres = np.vstack([places, places + shifts]).ravel()

@@ -9,8 +9,8 @@ from face_tracker_ros.errors import InputError
 from face_tracker_ros.model.shape import SEARCHED
 from face_tracker_ros.model.templates import FEATURES, PUPILS, as_complex
 from face_tracker_ros.training.heads import HeadMesh
-from face_tracker_ros.training.photo_fit import load_fits
-from face_tracker_ros.training.photos import held_out, read_image
+from face_tracker_ros.training.labels.photo_fit import load_fits
+from face_tracker_ros.training.labels.photos import held_out, read_image
 
 MAX_TURN_DEG = 60
 """Further round, half the features are hidden."""

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.sparse.csgraph import breadth_first_order, minimum_spanning_tree
 
 from face_tracker_ros.model.templates import INNER, PictorialModel, Structure, mirrored
-from face_tracker_ros.tracking.templates.frame import Frame
-from face_tracker_ros.tracking.viola_jones import ViolaJones
+from face_tracker_ros.tracking.detection.viola_jones import ViolaJones
+from face_tracker_ros.tracking.fitting.templates.similarity import Similarity
 from face_tracker_ros.training.templates.detectors import sample_face, train_detectors
 from face_tracker_ros.training.templates.faces import LabelledFace
 
@@ -19,7 +19,7 @@ def face_box(detector: ViolaJones, image: np.ndarray, features: np.ndarray) -> n
     """The detector's box round a labelled face."""
     height = np.ptp(features.imag)
     boxes = detector.detect(image, min_px=0.9 * height, max_px=2.2 * height)
-    return next((box for box in boxes if abs(Frame.of_box(box).origin - features.mean()) < 0.3 * box[2]), None)
+    return next((box for box in boxes if abs(Similarity.of_box(box).origin - features.mean()) < 0.3 * box[2]), None)
 
 
 def build_pictorial(faces: Iterable[LabelledFace], detector: ViolaJones) -> PictorialModel:
@@ -29,8 +29,8 @@ def build_pictorial(faces: Iterable[LabelledFace], detector: ViolaJones) -> Pict
     for face in faces:
         image = face.image()
         if (box := face_box(detector, image, face.features)) is not None:
-            places.append(Frame.of_box(box).from_image(face.features))
-            samples += sample_face(image, Frame.of_box(box), face.features, random)
+            places.append(Similarity.of_box(box).from_image(face.features))
+            samples += sample_face(image, Similarity.of_box(box), face.features, random)
     both = np.concatenate([places, mirrored(np.array(places))])
     both = both[np.argsort((both[:, INNER].mean(1) - both[:, ~INNER].mean(1)).real)]
     turned = len(both) // _TURNED_ONE_IN

@@ -3,7 +3,7 @@
 import numpy as np
 
 from face_tracker_ros.model.templates import COUNT, FEATURES, MODES, PUPIL_DISTANCE_PX, PUPILS, PlaneShape
-from face_tracker_ros.tracking.templates.frame import Frame
+from face_tracker_ros.tracking.fitting.templates.similarity import Similarity
 
 
 def build_shape(landmarks: np.ndarray, mirror: np.ndarray) -> PlaneShape:
@@ -12,7 +12,7 @@ def build_shape(landmarks: np.ndarray, mirror: np.ndarray) -> PlaneShape:
     mean = landmarks[0] - landmarks[0, FEATURES].mean()
     for _ in range(4):
         base = mean[FEATURES] * PUPIL_DISTANCE_PX / np.diff(mean[FEATURES][PUPILS])
-        aligned = np.array([Frame.fitted(base, face[FEATURES]).from_image(face) for face in landmarks])
+        aligned = np.array([Similarity.fitted(base, face[FEATURES]).from_image(face) for face in landmarks])
         mean = aligned.mean(0)
     displacements = np.ascontiguousarray((aligned - mean)[:, FEATURES]).view(float)
     directions, lengths, _ = np.linalg.svd(displacements, full_matrices=False)

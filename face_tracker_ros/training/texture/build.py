@@ -4,7 +4,7 @@ from pathlib import Path
 
 from face_tracker_ros.model.archive import save_part
 from face_tracker_ros.training.heads import HeadMesh
-from face_tracker_ros.training.photo_fit import load_fits
+from face_tracker_ros.training.labels.photo_fit import load_fits
 from face_tracker_ros.training.texture.bust import make_bust
 from face_tracker_ros.training.texture.driver import driver_part
 from face_tracker_ros.training.texture.mean import texture_part

@@ -10,8 +10,8 @@ from face_tracker_ros.errors import InputError
 from face_tracker_ros.model.shape import POINTS
 from face_tracker_ros.synthetic.people import MODE_STEP_M, SWATCH_PX, TEXTURE_PX
 from face_tracker_ros.training.heads import HeadMesh
-from face_tracker_ros.training.photo_fit import PhotoFit
-from face_tracker_ros.training.photos import read_image
+from face_tracker_ros.training.labels.photo_fit import PhotoFit
+from face_tracker_ros.training.labels.photos import read_image
 from face_tracker_ros.training.texture.bust import GLOBE_CENTRE_M, PHOTOGRAPHED, Bust
 from face_tracker_ros.training.texture.unwrap import Unwrapper, filled
 

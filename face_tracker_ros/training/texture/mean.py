@@ -9,8 +9,8 @@ from tqdm import tqdm
 from face_tracker_ros.model.shape import SEARCHED
 from face_tracker_ros.model.texture import PIXEL_M, TEXEL_M
 from face_tracker_ros.training.heads import HeadMesh
-from face_tracker_ros.training.photo_fit import PhotoFit
-from face_tracker_ros.training.photos import held_out, read_image
+from face_tracker_ros.training.labels.photo_fit import PhotoFit
+from face_tracker_ros.training.labels.photos import held_out, read_image
 from face_tracker_ros.training.texture.bust import Bust
 from face_tracker_ros.training.texture.unwrap import Unwrapper, filled
 

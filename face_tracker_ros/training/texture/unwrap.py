@@ -8,7 +8,7 @@ import numpy as np
 from face_tracker_ros.model.shape import POINTS
 from face_tracker_ros.synthetic.raster import Surface, rasterise, uncovered
 from face_tracker_ros.training.heads import HeadMesh
-from face_tracker_ros.training.photo_fit import PhotoFit, PhotoProjector
+from face_tracker_ros.training.labels.photo_fit import PhotoFit, PhotoProjector
 from face_tracker_ros.training.texture.bust import GLOBE_CENTRE_M, Bust, globe
 
 

@@ -1,0 +1,1 @@
+"""Finds where faces may be. Detectors only propose: the fit accepts or rejects."""

@@ -1,0 +1,1 @@
+"""Gaze, and whether the eyes are open."""

@@ -1,0 +1,1 @@
+"""Heads, virtual cameras, the camera's mounting, and resampling."""

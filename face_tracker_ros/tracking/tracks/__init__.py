@@ -1,0 +1,1 @@
+"""Who is who: each person's track, and which fit belongs to it."""

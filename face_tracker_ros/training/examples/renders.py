@@ -1,0 +1,164 @@
+"""Renders photographed people at any pose, light and expression, with exact labels."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from face_tracker_ros.model.shape import SEARCHED
+from face_tracker_ros.synthetic.raster import Surface, lit, rasterise, uncovered
+from face_tracker_ros.tracking.geometry.head import CENTRE_M, FRONTAL
+from face_tracker_ros.training.examples.glasses import draw_glasses
+from face_tracker_ros.training.examples.pack import Pack
+from face_tracker_ros.training.examples.skins import Look, Skin, Wardrobe, ramp
+from face_tracker_ros.training.examples.tiles import MIDDLE_PX, PX_PER_M, TILE_PX, Tile, Tiler, levelling
+from face_tracker_ros.training.expressions import Expressions
+from face_tracker_ros.training.heads import EYES, IDENTITIES, Part
+
+NECK_M = np.array([-0.1, 0, -0.1], np.float32)
+GAMMA = 2.2
+
+
+class Subject(NamedTuple):
+    skin: Skin
+    look: Look
+    vertices: np.ndarray
+    normals: np.ndarray
+    points: np.ndarray
+    masked: np.ndarray
+    blends: np.ndarray
+
+
+class Renderer:
+    VIEWS = 6
+
+    def __init__(self, pack: Pack, tiler: Tiler) -> None:
+        self._pack, self._tiler, self._mesh = pack, tiler, pack.mesh
+        mesh = pack.mesh
+        self._wardrobe, self._expressions = Wardrobe(mesh), Expressions(mesh.expression_names)
+        self._outer = Surface(mesh.triangles[mesh.triangle_part <= Part.HEAD], len(mesh.part))
+        self._drawn = mesh.triangles[~np.isin(mesh.triangle_part, (Part.GUMS, Part.LEFT_IRIS, Part.RIGHT_IRIS))]
+        x, _, z = mesh.neutral.T
+        self._torso = (ramp(z + 0.25 * (x + 0.06), -0.125, -0.19) * (x < -0.03))[:, None]
+        sky = Rotation.random(48, 0).apply([1, 0, 0])
+        cosines = np.maximum(sky @ mesh.normals.T, 0)
+        open_sky = (cosines * [lit(mesh.neutral, self._outer.triangles, way, 0.001, 0.003) for way in sky]).sum(0)
+        self._openness = np.where(mesh.part <= Part.HEAD, open_sky / cosines.sum(0), 0.8).astype(np.float32)
+        self._named = {
+            start: np.array([name.startswith(start) for name in mesh.expression_names])
+            for start in ("eyeBlink", "eyeSquint", "eyeLookDown", "eye", "gaze")
+        }
+        turns = np.array([photo.fit.turn_deg for photo in pack.photos])
+        sideways = np.array([abs(photo.fit.rotation[2, 1]) for photo in pack.photos])
+        sharp = np.array([photo.fit.px_per_m > 550 for photo in pack.photos])
+        self._face_odds, self._side_odds = (
+            odds / odds.sum() for odds in ((turns < 50) * (0.2 + sharp) + 1e-9, sideways**8 + 1e-9)
+        )
+
+    def tiles(self, rng: np.random.Generator, max_turn_deg: float) -> Iterator[Tile]:
+        """`VIEWS` views of one photographed person, in two shapes."""
+        skins = self.skins(rng)
+        for _ in range(2):
+            subject = self.subject(*skins, rng)
+            for _ in range(self.VIEWS // 2):
+                rotation = random_rotation(rng, max_turn_deg)
+                yield self.render(subject, rotation, float(np.exp(rng.uniform(-1.05, 0.7))), rng)
+
+    def skins(self, rng: np.random.Generator) -> tuple[Skin, Skin]:
+        face, side = (self._pack.photos[rng.choice(len(odds), p=odds)] for odds in (self._face_odds, self._side_odds))
+        return self._wardrobe.skin(face), self._wardrobe.skin(side)
+
+    def subject(self, skin: Skin, side: Skin, rng: np.random.Generator) -> Subject:
+        mesh, fit, named = self._mesh, skin.photo.fit, self._named
+        look, hair = self._wardrobe.look(skin, side, rng)
+        novelty = rng.uniform(0.3, 1)
+        identity = np.sqrt(1.1 - novelty**2) * fit.identity + novelty * rng.normal(size=IDENTITIES)
+        blends = fit.expression
+        if rng.random() < 0.65:
+            blends = np.minimum(blends * rng.uniform(0.2, 1) + self._expressions.sample(rng), 1.1)
+            shut = 1 - 0.3 * blends[named["eyeSquint"]] - 0.3 * blends[named["eyeLookDown"]]
+            blends[named["eyeBlink"]] = np.minimum(blends[named["eyeBlink"]], shut)
+            closing = float((blends - fit.expression)[named["eyeBlink"]].mean().clip(0))
+            if closing > 0.1 or rng.random() < 0.5:
+                look = self._wardrobe.with_lids(self._wardrobe.with_eyes(look, skin.tone, rng), skin.tone, closing, rng)
+            else:
+                blends = np.where(named["eye"] | named["gaze"], fit.expression, blends)
+        vertices = mesh.vertices(identity, blends)
+        points = vertices[mesh.landmarks[:SEARCHED]]
+        lumps = 1 + 0.4 * np.sin(mesh.neutral @ rng.normal(0, 30, 3) + rng.uniform(0, 7))
+        radial = mesh.neutral - (-0.09, 0, -0.01)
+        vertices += (hair * lumps * rng.uniform(0.02, 0.2))[:, None] * radial
+        masked = np.zeros(len(vertices), np.float32)
+        if rng.random() < 0.04:
+            x, y, z = mesh.neutral.T
+            masked = ramp(z + 0.2 * abs(y), -0.013, -0.017) * ramp(z, -0.135, -0.13) * ramp(x, -0.07, -0.065)
+            cloth = points[30, 0] - 13 * vertices[:, 1] ** 2 - 0.3 * abs(vertices[:, 2] - points[30, 2])
+            vertices[:, 0] += masked * (cloth - vertices[:, 0]).clip(0, 0.03) * (mesh.part == Part.FACE)
+            look = look.painted(masked, rng.uniform(20, 250) * (1 + 0.08 * np.sin(300 * z)), 0.05)
+        normals = np.where((mesh.part <= Part.HEAD)[:, None], self._outer.normals(vertices), mesh.normals)
+        return Subject(skin, look, vertices, normals, points, masked[mesh.landmarks[:SEARCHED]] > 0.5, blends)
+
+    def render(self, subject: Subject, rotation: np.ndarray, distance_m: float, rng: np.random.Generator) -> Tile:
+        def project(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            x, y, z = rotation.astype(np.float32) @ (points - CENTRE_M.astype(np.float32)).T
+            z = z + distance_m
+            return np.column_stack([x, y]) * (PX_PER_M * distance_m / z)[:, None] + MIDDLE_PX, z
+
+        mesh, look, skin = self._mesh, subject.look, subject.skin
+        twist = Rotation.from_matrix(rotation.T @ FRONTAL).as_rotvec() * rng.choice([0, 0.4, 0.7])
+        twist = Rotation.from_rotvec(twist.clip(-0.9, 0.9) + rng.normal(0, 0.1, 3)).as_matrix() - np.eye(3)
+        vertices = subject.vertices + self._torso * ((subject.vertices - NECK_M) @ twist.T.astype(np.float32))
+        x, y, z = mesh.neutral.T
+        columns = [*skin.pixels.T, *skin.pixels[mesh.mirror].T, *look, (x + abs(y)) * 500 + 190, z * 400 + 150]
+        columns += self._light(vertices, subject.normals, rotation, rng)
+        attributes = np.array(columns, np.float32).T
+        values, depth = rasterise(*project(vertices), self._drawn, attributes, (TILE_PX, TILE_PX))
+        u, v, mirror_u, mirror_v, direct, mirrored, paint, grain, grain_u, grain_v, shade, shine = cv2.split(values)
+        photo, scene = skin.photo.grey, self._pack.scenes[rng.integers(len(self._pack.scenes))]
+        albedo = paint + direct * cv2.remap(photo, u, v, cv2.INTER_CUBIC)
+        albedo += mirrored * cv2.remap(photo, mirror_u, mirror_v, cv2.INTER_LINEAR)
+        pattern = cv2.remap(scene, grain_u, grain_v, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT) / 100 - 1.1
+        albedo *= 1 + grain * (pattern + 0.14 * rng.standard_normal(albedo.shape, np.float32))
+        grey = (shade * (albedo.clip(0) / skin.tone) ** GAMMA + shine).clip(0) ** (1 / GAMMA)
+        opacity = np.isfinite(depth).astype(np.float32)
+        grey *= rng.uniform(150, 250) / (np.percentile(grey[52:-52:2, 52:-52:2], 98) + 1e-3)
+        points_px, point_depth = project(subject.points)
+        shown = uncovered(points_px, point_depth, cv2.dilate(depth, np.ones((3, 3))), 0.01) & ~subject.masked
+        if rng.random() < 0.22:
+            grey, frame, eyes_show = draw_glasses(grey, depth, subject.points, project, rng)
+            opacity = np.maximum(opacity, frame)
+            shown[EYES] &= eyes_show
+        smooth = cv2.GaussianBlur(opacity, (3, 3), 0.6)
+        grey = cv2.GaussianBlur(grey * opacity, (3, 3), 0.4) / (cv2.GaussianBlur(opacity, (3, 3), 0.4) + 1e-6)
+        return self._tiler.tile(grey, smooth, points_px, shown, rotation, distance_m, subject.blends)
+
+    def _light(
+        self, vertices: np.ndarray, normals: np.ndarray, rotation: np.ndarray, rng: np.random.Generator
+    ) -> list[np.ndarray]:
+        """Diffuse and specular light at each vertex: a sky, a fill, and a key that is often at the camera."""
+        camera = -rotation[2]
+        key, fill = (camera * rng.choice([0.3, 1, 6]) + rng.normal(0, 0.7, 3) + (0, 0, 0.4) for _ in range(2))
+        key, fill, half = (way / np.linalg.norm(way) for way in (key, fill, key / np.linalg.norm(key) + camera))
+        to_key, to_fill, to_half = np.array([key, fill, half], np.float32) @ normals.T
+        direct = to_key.clip(0)
+        if rng.random() < 0.5:
+            direct *= lit(vertices, self._outer.triangles, key, 0.0025, 0.007)
+        strength = float(np.exp(rng.uniform(-1, 2.8)))
+        shade = (
+            self._openness ** rng.uniform(0.3, 1.5) * (1 + rng.uniform(0, 1.5) * to_fill.clip(0)) + strength * direct
+        )
+        gloss = rng.uniform(0, 0.7) ** 2 * to_half.clip(0.3) ** rng.uniform(8, 50)
+        return [shade, strength * direct * gloss]
+
+
+def random_rotation(rng: np.random.Generator, max_turn_deg: float) -> np.ndarray:
+    """An upright head from any side. One in sixteen faces away, to teach that there is no face to see."""
+    kind = rng.random()
+    yaw = rng.uniform(-105, 105) if kind < 0.7 else rng.normal(0, 25) if kind < 0.94 else rng.uniform(120, 240)
+    pitch = rng.uniform(-75, 70) if rng.random() < 0.5 else rng.normal(-3, 20)
+    rotation = FRONTAL @ Rotation.from_euler("YZ", [pitch, yaw], degrees=True).as_matrix()
+    if -rotation[2, 0] < np.cos(np.radians(max_turn_deg)):
+        return random_rotation(rng, max_turn_deg)
+    return levelling(rotation) @ rotation

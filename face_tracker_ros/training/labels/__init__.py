@@ -1,0 +1,1 @@
+"""The photographs, and where their labels come from."""

@@ -1,1 +1,0 @@
-"""Trains the learned patches and the proposal network."""
