@@ -10,7 +10,7 @@ import numpy as np
 from face_tracker_ros.errors import InputError
 from face_tracker_ros.files import replacing
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SHIPPED = Path(__file__).with_name("shipped")
 MAX_PART_BYTES = 64 << 20
 PACKINGS = zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED
@@ -19,7 +19,7 @@ Layout = Mapping[str, tuple[int | str, ...]]
 """The shape of each array. A named dimension may have any size, the same wherever it stands."""
 
 
-def save_part(folder: Path, part: str, arrays: Mapping[str, np.ndarray]) -> None:
+def save_part(folder: Path, part: str, arrays: Mapping[str, np.ndarray | float]) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     with replacing(folder / f"{part}.npz") as path, path.open("wb") as file:
         np.savez_compressed(file, format_version=FORMAT_VERSION, **arrays)  # type: ignore[arg-type]
@@ -37,13 +37,19 @@ def load_part(folder: Path, part: str, layout: Layout) -> dict[str, np.ndarray]:
             if damaged := archive.testzip():
                 raise ValueError(f"'{damaged}' in it is damaged")
             version = _read(archive, "format_version").tolist()
-            if version != FORMAT_VERSION:
-                raise ValueError(f"its format is version {version}, and this release reads {FORMAT_VERSION}")
+            if version not in range(1, FORMAT_VERSION + 1):
+                raise ValueError(f"its format is version {version}, and this release reads 1 to {FORMAT_VERSION}")
             arrays = {name: _read(archive, name) for name in layout}
         _check(arrays, layout)
     except (OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(f"Cannot use the model file {path}: {error}") from error
     return arrays
+
+
+def own_or_shipped(folder: Path, part: str) -> Path:
+    """The folder to read a part from that came with format 2. A model of format 1 borrows the shipped one."""
+    first_format = load_part(folder, "patches", {"format_version": ()})["format_version"] == 1
+    return SHIPPED if first_format and not (folder / f"{part}.npz").exists() else folder
 
 
 def _read(archive: zipfile.ZipFile, name: str) -> np.ndarray:

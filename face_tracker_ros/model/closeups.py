@@ -3,12 +3,15 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from face_tracker_ros.model.network import Graph, load_graph
+from face_tracker_ros.model.archive import load_part
+from face_tracker_ros.model.network import Graph, blank, load_graph
+from face_tracker_ros.model.shape import RIGHT_EYE
 
 SIZE_PX = 24
 PX_PER_M = 480
-FACING = (0.4, 0.6)
+FACING = (0.5, 0.65)
 """Over this range of the cosine between the face's direction and the camera, close-ups come into use."""
+COLUMNS = 4
 
 
 class Feature(NamedTuple):
@@ -19,20 +22,25 @@ class Feature(NamedTuple):
     """The crop is centred on their mean."""
 
 
-FEATURES = (
-    Feature([36, 37, 38, 39, 40, 41, 68], [36, 39]),
-    Feature([48, 49, 50, 51, 57, 58, 59, 60, 61, 62, 66, 67], [48, 48, 51, 57]),
-)
-CROPS = 2 * len(FEATURES)
-POINTS = [point for feature in FEATURES for point in feature.points]
+MOUTH = Feature([48, 49, 50, 51, 57, 58, 59, 60, 61, 62, 66, 67], [48, 48, 51, 57])
+_EYE = Feature(RIGHT_EYE, [36, 39])
 
 
-def load_closeups(folder: Path) -> Graph | None:
-    """From each feature's right and left crop, stacked, to a row for each of `POINTS` in each crop.
+class CloseUpModel(NamedTuple):
+    network: Graph
+    """From each feature's right and left crop, stacked, to a row for each point of all features in each crop.
 
-    A row has x and y in pixels from the crop's middle, and the log of their weight. It means nothing in a crop of
-    another feature. A model may lack this part.
+    A row has x and y in pixels from the crop's middle, the log of their weight, and the logit that the point can be
+    seen. It means nothing in a crop of another feature.
     """
+    features: tuple[Feature, ...]
+
+
+def load_closeups(folder: Path) -> CloseUpModel | None:
+    """A model may lack this part. In format 1 it also placed the eyes' points, and its rows had no logit."""
     if not (folder / "closeups.npz").exists():
         return None
-    return load_graph(folder, "closeups", (CROPS * SIZE_PX, SIZE_PX), [(CROPS * len(POINTS), 3)])
+    first_format = load_part(folder, "closeups", {"format_version": ()})["format_version"] == 1
+    features, columns = ((_EYE, MOUTH), 3) if first_format else ((MOUTH,), COLUMNS)
+    crops, points = 2 * len(features), sum(len(feature.points) for feature in features)
+    return CloseUpModel(load_graph(folder, "closeups", blank(crops * SIZE_PX, SIZE_PX), [(crops * points, columns)]), features)

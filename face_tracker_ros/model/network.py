@@ -21,6 +21,8 @@ VIEWS = 4
 """A patch is a blend of this many: by 1 and by the three coordinates of the camera's direction in the face frame."""
 READINGS = 6
 """Read where a patch matches: a shift (2), the weights of `Solver.fit` (3, the outer two as logs), visibility."""
+MAX_LOG_WEIGHT = 2.5
+"""No point is believed to be placed more finely than the inverse of this weight, in pixels."""
 
 # The network's summary of the whole crop, which places the patches.
 FACENESS = 0
@@ -33,6 +35,9 @@ LOG_ROTATION_SIGMA = 10
 EXPRESSION = slice(11, 11 + EXPRESSION_MODES)
 SUMMARY = EXPRESSION.stop
 
+LOOKS = 64
+"""The length of the vector that tells one person's looks from another's."""
+
 PROPOSAL_STRIDE = 8
 PROPOSAL_WIDTHS_PX = (16, 32)
 PROPOSAL_OUTPUTS = 6
@@ -44,11 +49,13 @@ LAYOUT: Layout = {
     "readers": (SEARCHED, READINGS, CHANNELS + 1),
 }
 
+Inputs = dict[str, np.ndarray]
+
 
 class Graph:
     """An ONNX graph from a uint8 grey image, run on the calling thread alone."""
 
-    def __init__(self, graph: np.ndarray, path: Path, trial: tuple[int, int], outputs: list[tuple[int, ...]]) -> None:
+    def __init__(self, graph: np.ndarray, path: Path, trial: Inputs, outputs: list[tuple[int, ...]]) -> None:
         import onnxruntime
 
         options = onnxruntime.SessionOptions()
@@ -57,14 +64,14 @@ class Graph:
         try:
             self._session = onnxruntime.InferenceSession(graph.tobytes(), options, ["CPUExecutionProvider"])
             self._outputs = [output.name for output in self._session.get_outputs()]
-            shapes = [output.shape for output in self(np.zeros(trial, np.uint8))]
+            shapes = [output.shape for output in self(**trial)]
         except Exception as error:  # onnxruntime's errors share no narrower base.
             raise InputError(f"Cannot use the model file {path}: its network does not run: {error}") from error
         if shapes != outputs:
             raise InputError(f"Cannot use the model file {path}: its network gives {shapes}, not {outputs}")
 
-    def __call__(self, grey: np.ndarray) -> Any:
-        return self._session.run(self._outputs, {"grey": grey})
+    def __call__(self, grey: np.ndarray, **others: np.ndarray) -> Any:
+        return self._session.run(self._outputs, {"grey": grey, **others})
 
 
 @dataclass(frozen=True)
@@ -78,15 +85,19 @@ class PatchModel:
     def load(cls, folder: Path) -> "PatchModel":
         arrays = load_part(folder, "patches", LAYOUT)
         outputs: list[tuple[int, ...]] = [(CELLS, CELLS, CHANNELS), (SUMMARY,)]
-        network = Graph(arrays["graph"], folder / "patches.npz", (CROP_PX, CROP_PX), outputs)
+        network = Graph(arrays["graph"], folder / "patches.npz", blank(CROP_PX, CROP_PX), outputs)
         return cls(network, arrays["patches"].astype(np.float32), arrays["readers"].astype(np.float32))
 
 
-def load_graph(folder: Path, part: str, trial: tuple[int, int], outputs: list[tuple[int, ...]]) -> Graph:
+def blank(height: int, width: int) -> Inputs:
+    return {"grey": np.zeros((height, width), np.uint8)}
+
+
+def load_graph(folder: Path, part: str, trial: Inputs, outputs: list[tuple[int, ...]]) -> Graph:
     """A part that holds one network and nothing else."""
     return Graph(load_part(folder, part, {"graph": ("bytes",)})["graph"], folder / f"{part}.npz", trial, outputs)
 
 
 def load_proposals(folder: Path) -> Graph:
     """From an image of any size to (row, column, `PROPOSAL_OUTPUTS`)."""
-    return load_graph(folder, "proposals", (PROPOSAL_STRIDE, PROPOSAL_STRIDE), [(1, 1, PROPOSAL_OUTPUTS)])
+    return load_graph(folder, "proposals", blank(PROPOSAL_STRIDE, PROPOSAL_STRIDE), [(1, 1, PROPOSAL_OUTPUTS)])

@@ -14,6 +14,12 @@ IDENTITY_MODES = 33
 EXPRESSION_MODES = 21
 MODES = IDENTITY_MODES + EXPRESSION_MODES
 
+INNER = slice(17, 70)
+"""The points of the brows, nose, eyes and lips."""
+RIGHT_EYE, LEFT_EYE = [*range(36, 42), 68], [*range(42, 48), 69]
+EYES = RIGHT_EYE + LEFT_EYE
+LIPS = [*range(48, 68)]
+
 LAYOUT: Layout = {
     "mean": (POINTS, 3),
     "modes": (MODES, POINTS, 3),

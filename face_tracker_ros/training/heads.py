@@ -19,7 +19,6 @@ GAZES = ("gazeLeft", "gazeRight", "gazeUp", "gazeDown")
 FULL_GAZE_RAD = 0.6
 NARROW_FACE = 6706
 SELLION = 27
-EYES = [*range(36, 48), 68, 69]
 BROW_SHIFT_M = (0, -0.002, -0.0045)
 """ICT marks the ridge above the right brow. On average the hair begins here."""
 

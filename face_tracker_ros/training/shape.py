@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 
 from face_tracker_ros.model.archive import save_part
-from face_tracker_ros.model.shape import EXPRESSION_MODES, IDENTITY_MODES, POINTS, SEARCHED
+from face_tracker_ros.model.shape import EXPRESSION_MODES, EYES, IDENTITY_MODES, POINTS, SEARCHED
 from face_tracker_ros.training.expressions import Expressions
-from face_tracker_ros.training.heads import EYES, HeadMesh, Part
+from face_tracker_ros.training.heads import HeadMesh, Part
 
 
 def mesh_modes(mesh: HeadMesh) -> np.ndarray:

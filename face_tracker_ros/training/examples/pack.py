@@ -12,21 +12,38 @@ from tqdm import tqdm
 from face_tracker_ros.training.heads import ICT_FILE, HeadMesh
 from face_tracker_ros.training.labels.photo_fit import PhotoFit, fit_columns, fit_rows
 from face_tracker_ros.training.labels.photos import held_out, read_image
+from face_tracker_ros.training.labels.gazes import known_gazes
 
-PX_PER_M = 620
-SPAN_M = 0.33
 WEBP_QUALITY = 86
+_UNKNOWN = np.full(3, np.nan)
+
+
+class Region(NamedTuple):
+    """The part of each photograph that is kept, at no more detail than a network can use."""
+
+    px_per_m: float
+    span_m: tuple[float, float]
+    anchors: list[int]
+    """It is centred on these points' mean, or without any, on the head."""
+
+
+HEAD = Region(620, (0.33, 0.33), [])
+EYES = Region(1250, (0.15, 0.085), [36, 39, 42, 45])
 
 
 class Photo(NamedTuple):
     grey: np.ndarray
     fit: PhotoFit
+    file: str
+    """Relative to the data folder, or absolute for a user's own image."""
+    gaze: np.ndarray = _UNKNOWN
+    """A unit vector in the camera's frame, or NaN."""
 
 
-def write_pack(data: Path, fits: Mapping[str, PhotoFit], folder: Path, validation: bool = False) -> None:
+def write_pack(data: Path, fits: Mapping[str, PhotoFit], folder: Path, region: Region, validation: bool = False) -> None:
     """Pack either the training or the held-out side of the split."""
-    files = [file for file in fits if held_out(file) == validation]
-    photos = [trimmed(read_image(data / file), fits[file]) for file in tqdm(files, "packing")]
+    files, gazes = [file for file in fits if held_out(file) == validation], known_gazes(data, fits)
+    photos = [trimmed(Photo(read_image(data / file), fits[file], file), region) for file in tqdm(files, "packing", disable=None)]
     scenes = sorted((data / "backgrounds").rglob("*.jpg"))
     images = [photo.grey for photo in photos]
     images += [read_image(path) for path in scenes if held_out(path.relative_to(data).as_posix()) == validation]
@@ -36,21 +53,21 @@ def write_pack(data: Path, fits: Mapping[str, PhotoFit], folder: Path, validatio
     np.savez_compressed(
         folder / "images.npz",
         files=files,
+        gazes=[gazes.get(file, _UNKNOWN) for file in files],
         encoded=np.concatenate(encoded),
         ends=np.cumsum([len(image) for image in encoded]),
         **fit_columns([photo.fit for photo in photos]),  # type: ignore[arg-type]
     )
 
 
-def trimmed(grey: np.ndarray, fit: PhotoFit) -> Photo:
-    """The part round the head, at no more detail than the network can use."""
-    scale = min(1.0, PX_PER_M / fit.px_per_m)
-    grey = cv2.resize(grey, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-    fit = fit.resized(scale, np.full(2, 0.5 / scale - 0.5))
-    reach = SPAN_M / 2 * fit.px_per_m
-    left, top = np.maximum(fit.centre_px - reach, 0).astype(int)
-    right, bottom = (fit.centre_px + reach).astype(int)
-    return Photo(grey[top:bottom, left:right], fit.resized(1, np.array([left, top])))
+def trimmed(photo: Photo, region: Region) -> Photo:
+    scale = min(1.0, region.px_per_m / photo.fit.px_per_m)
+    grey = cv2.resize(photo.grey, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    fit = photo.fit.resized(scale, np.full(2, 0.5 / scale - 0.5))
+    middle = fit.points_px[region.anchors].mean(0) if region.anchors else fit.centre_px
+    middle, reach = middle.clip(0, grey.shape[::-1]), np.multiply(region.span_m, fit.px_per_m / 2)
+    (left, top), (right, bottom) = np.maximum(middle - reach, 0).astype(int), (middle + reach).astype(int)
+    return photo._replace(grey=grey[top:bottom, left:right], fit=fit.resized(1, np.array([left, top])))
 
 
 class Pack:
@@ -59,6 +76,5 @@ class Pack:
         columns = dict(np.load(folder / "images.npz"))
         encoded = np.split(columns["encoded"], columns["ends"][:-1])
         images = [np.asarray(cv2.imdecode(image, cv2.IMREAD_GRAYSCALE)) for image in encoded]
-        self.files = [str(file) for file in columns["files"]]
-        self.photos = [Photo(image, fit) for image, fit in zip(images, fit_rows(columns), strict=False)]
+        self.photos = list(map(Photo, images, fit_rows(columns), map(str, columns["files"]), columns["gazes"]))
         self.scenes = images[len(self.photos) :]

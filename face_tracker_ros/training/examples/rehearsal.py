@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation
 from face_tracker_ros.camera import Camera
 from face_tracker_ros.model.shape import ShapeModel
 from face_tracker_ros.tracking.geometry.head import FRONTAL
-from face_tracker_ros.training.examples import clutter
+from face_tracker_ros.training.examples.clutter import make_clutter
 from face_tracker_ros.training.examples.pack import Pack
 from face_tracker_ros.training.examples.renders import Renderer
 from face_tracker_ros.training.examples.tiles import MIDDLE_PX, PX_PER_M, TILE_PX, Tiler
@@ -34,14 +34,14 @@ def videos(pack: Pack, shape: ShapeModel, count: int) -> Iterator[Video]:
         subject = renderer.subject(*renderer.skins(rng), rng)
         angles = np.sin(phase * rng.choice([-1, 1, 1.5], 3)) * rng.uniform((20, 5, 0), (85, 50, 25))
         rotations = FRONTAL @ Rotation.from_euler("ZYX", angles, degrees=True).as_matrix()
-        scene, thing = clutter.scene(pack.scenes, rng)[:TILE_PX, :TILE_PX], clutter.sprite(pack.scenes, rng)
+        scene, thing, _ = make_clutter(pack.scenes, rng)
         gain, noise, images = rng.uniform(0.3, 1), rng.uniform(0.5, 3), []
         for frame, rotation in enumerate(rotations):
             same_light = np.random.default_rng([3, number])
             grey, opacity = renderer.render(subject, rotation, DISTANCE_M, same_light).layers
-            image = grey + (1 - opacity / 255) * scene
+            image = grey + (1 - opacity / 255) * scene[:TILE_PX, :TILE_PX]
             if number % 2:
-                place = np.array([[1.0, 0, 5 * frame - 200], [0, 1, 48]])
+                place = np.array([[0.8, 0, 5 * frame - 200], [0, 0.8, 30]])
                 grey, opacity = (cv2.warpAffine(layer, place, image.shape) for layer in thing)
                 image = grey + (1 - opacity / 255) * image
             images.append(np.clip(gain * image + rng.normal(0, noise, image.shape), 0, 255).astype(np.uint8))

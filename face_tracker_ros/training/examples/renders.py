@@ -10,12 +10,16 @@ from scipy.spatial.transform import Rotation
 from face_tracker_ros.model.shape import SEARCHED
 from face_tracker_ros.synthetic.raster import Surface, lit, rasterise, uncovered
 from face_tracker_ros.tracking.geometry.head import CENTRE_M, FRONTAL
-from face_tracker_ros.training.examples.glasses import draw_glasses
-from face_tracker_ros.training.examples.pack import Pack
+from face_tracker_ros.training.examples.eyewear import Projection, draw_glasses
+from face_tracker_ros.training.examples.masks import Masks
+from face_tracker_ros.training.examples.pack import Pack, Photo
 from face_tracker_ros.training.examples.skins import Look, Skin, Wardrobe, ramp
 from face_tracker_ros.training.examples.tiles import MIDDLE_PX, PX_PER_M, TILE_PX, Tile, Tiler, levelling
 from face_tracker_ros.training.expressions import Expressions
-from face_tracker_ros.training.heads import EYES, IDENTITIES, Part
+from face_tracker_ros.training.heads import IDENTITIES, Part
+from face_tracker_ros.training.labels.photo_fit import DISTANCE_M
+from face_tracker_ros.training.labels.photos import number_people
+from face_tracker_ros.training.labels.tags import has_tag, shown_points
 
 NECK_M = np.array([-0.1, 0, -0.1], np.float32)
 GAMMA = 2.2
@@ -27,13 +31,19 @@ class Subject(NamedTuple):
     vertices: np.ndarray
     normals: np.ndarray
     points: np.ndarray
-    masked: np.ndarray
     blends: np.ndarray
 
 
-class Renderer:
-    VIEWS = 6
+class Worn(NamedTuple):
+    """An image with accessories drawn on it."""
 
+    grey: np.ndarray
+    opacity: np.ndarray
+    shown: np.ndarray
+    """How well each searched point shows through them."""
+
+
+class Renderer:
     def __init__(self, pack: Pack, tiler: Tiler) -> None:
         self._pack, self._tiler, self._mesh = pack, tiler, pack.mesh
         mesh = pack.mesh
@@ -53,18 +63,21 @@ class Renderer:
         turns = np.array([photo.fit.turn_deg for photo in pack.photos])
         sideways = np.array([abs(photo.fit.rotation[2, 1]) for photo in pack.photos])
         sharp = np.array([photo.fit.px_per_m > 550 for photo in pack.photos])
-        self._face_odds, self._side_odds = (
-            odds / odds.sum() for odds in ((turns < 50) * (0.2 + sharp) + 1e-9, sideways**8 + 1e-9)
+        bare = np.array([shown_points(photo.file).min() == 1 for photo in pack.photos])
+        self._face_odds, self._side_odds, self._dress_odds = (
+            (bare * odds + 1e-9) / (bare * odds + 1e-9).sum()
+            for odds in ((turns < 50) * (0.2 + sharp), sideways**8, 1 + turns / 60)
         )
+        self._masks, self.people = Masks(mesh), number_people([photo.file for photo in pack.photos])
 
-    def tiles(self, rng: np.random.Generator, max_turn_deg: float) -> Iterator[Tile]:
-        """`VIEWS` views of one photographed person, in two shapes."""
+    def tiles(self, rng: np.random.Generator) -> Iterator[Tile]:
+        """One photographed person in two shapes and three views of each, and two more photographs, dressed up."""
         skins = self.skins(rng)
         for _ in range(2):
             subject = self.subject(*skins, rng)
-            for _ in range(self.VIEWS // 2):
-                rotation = random_rotation(rng, max_turn_deg)
-                yield self.render(subject, rotation, float(np.exp(rng.uniform(-1.05, 0.7))), rng)
+            for _ in range(3):
+                yield self.render(subject, random_rotation(rng), float(np.exp(rng.uniform(-1.05, 0.7))), rng)
+            yield self.dressed(rng)
 
     def skins(self, rng: np.random.Generator) -> tuple[Skin, Skin]:
         face, side = (self._pack.photos[rng.choice(len(odds), p=odds)] for odds in (self._face_odds, self._side_odds))
@@ -90,22 +103,11 @@ class Renderer:
         lumps = 1 + 0.4 * np.sin(mesh.neutral @ rng.normal(0, 30, 3) + rng.uniform(0, 7))
         radial = mesh.neutral - (-0.09, 0, -0.01)
         vertices += (hair * lumps * rng.uniform(0.02, 0.2))[:, None] * radial
-        masked = np.zeros(len(vertices), np.float32)
-        if rng.random() < 0.04:
-            x, y, z = mesh.neutral.T
-            masked = ramp(z + 0.2 * abs(y), -0.013, -0.017) * ramp(z, -0.135, -0.13) * ramp(x, -0.07, -0.065)
-            cloth = points[30, 0] - 13 * vertices[:, 1] ** 2 - 0.3 * abs(vertices[:, 2] - points[30, 2])
-            vertices[:, 0] += masked * (cloth - vertices[:, 0]).clip(0, 0.03) * (mesh.part == Part.FACE)
-            look = look.painted(masked, rng.uniform(20, 250) * (1 + 0.08 * np.sin(300 * z)), 0.05)
         normals = np.where((mesh.part <= Part.HEAD)[:, None], self._outer.normals(vertices), mesh.normals)
-        return Subject(skin, look, vertices, normals, points, masked[mesh.landmarks[:SEARCHED]] > 0.5, blends)
+        return Subject(skin, look, vertices, normals, points, blends)
 
     def render(self, subject: Subject, rotation: np.ndarray, distance_m: float, rng: np.random.Generator) -> Tile:
-        def project(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            x, y, z = rotation.astype(np.float32) @ (points - CENTRE_M.astype(np.float32)).T
-            z = z + distance_m
-            return np.column_stack([x, y]) * (PX_PER_M * distance_m / z)[:, None] + MIDDLE_PX, z
-
+        project = _projection(rotation, distance_m)
         mesh, look, skin = self._mesh, subject.look, subject.skin
         twist = Rotation.from_matrix(rotation.T @ FRONTAL).as_rotvec() * rng.choice([0, 0.4, 0.7])
         twist = Rotation.from_rotvec(twist.clip(-0.9, 0.9) + rng.normal(0, 0.1, 3)).as_matrix() - np.eye(3)
@@ -125,14 +127,49 @@ class Renderer:
         opacity = np.isfinite(depth).astype(np.float32)
         grey *= rng.uniform(150, 250) / (np.percentile(grey[52:-52:2, 52:-52:2], 98) + 1e-3)
         points_px, point_depth = project(subject.points)
-        shown = uncovered(points_px, point_depth, cv2.dilate(depth, np.ones((3, 3))), 0.01) & ~subject.masked
-        if rng.random() < 0.22:
-            grey, frame, eyes_show = draw_glasses(grey, depth, subject.points, project, rng)
-            opacity = np.maximum(opacity, frame)
-            shown[EYES] &= eyes_show
+        shown = uncovered(points_px, point_depth, cv2.dilate(depth, np.ones((3, 3))), 0.01)
+        worn = self._accessories(grey, depth, vertices, subject.points, rotation, project, skin.photo, rng)
+        grey, opacity = worn.grey, np.maximum(opacity, worn.opacity)
         smooth = cv2.GaussianBlur(opacity, (3, 3), 0.6)
         grey = cv2.GaussianBlur(grey * opacity, (3, 3), 0.4) / (cv2.GaussianBlur(opacity, (3, 3), 0.4) + 1e-6)
-        return self._tiler.tile(grey, smooth, points_px, shown, rotation, distance_m, subject.blends)
+        labels = points_px, shown * worn.shown, rotation, distance_m, subject.blends
+        return self._tiler.tile(grey, smooth, *labels, self.people[skin.photo.file])
+
+    def dressed(self, rng: np.random.Generator) -> Tile:
+        """A photograph as it is, but for glasses or a mask."""
+        photo = self._pack.photos[rng.choice(len(self._dress_odds), p=self._dress_odds)]
+        tile, mesh = self._tiler.from_photo(photo, self.people[photo.file]), self._mesh
+        vertices, project = mesh.vertices(photo.fit.identity, photo.fit.expression), _projection(tile.rotation, DISTANCE_M)
+        depth = rasterise(*project(vertices), self._outer.triangles, vertices[:, :0], (TILE_PX, TILE_PX))[1]
+        grey, opacity = tile.layers.astype(np.float32)
+        points = vertices[mesh.landmarks[:SEARCHED]]
+        worn = self._accessories(grey, depth, vertices, points, tile.rotation, project, photo, rng, surely=True)
+        layers = np.stack([np.minimum(worn.grey, opacity).clip(0), opacity]).round().astype(np.uint8)
+        return tile._replace(layers=layers, visible=tile.visible * worn.shown)
+
+    def _accessories(
+        self,
+        grey: np.ndarray,
+        depth: np.ndarray,
+        vertices: np.ndarray,
+        points: np.ndarray,
+        rotation: np.ndarray,
+        project: Projection,
+        photo: Photo,
+        rng: np.random.Generator,
+        surely: bool = False,
+    ) -> Worn:
+        scene, kind = self._pack.scenes[rng.integers(len(self._pack.scenes))], 0.3 * rng.random() ** 1.3 if surely else rng.random()
+        opacity, clarity = np.zeros(grey.shape, np.float32), np.ones(grey.shape, np.float32)
+        if kind < 0.08:
+            grey, opacity = self._masks.draw(grey, depth, vertices, points, project, -rotation[2], scene, rng)
+            clarity -= opacity
+        if 0.065 < kind < 0.3 and not has_tag(photo.file, "glasses"):
+            dark = rng.random() < (0.55 if surely else 0.3)
+            grey, frame, through = draw_glasses(grey, depth, points, project, PX_PER_M, scene, dark, rng)
+            opacity, clarity = np.maximum(opacity, frame).astype(np.float32), (clarity * through).astype(np.float32)
+        at_points = cv2.remap(cv2.blur(clarity, (5, 5)), project(points)[0][None].astype(np.float32), None, 1)  # type: ignore[call-overload]
+        return Worn(grey, opacity, ramp(at_points[0], 0.35, 0.65))
 
     def _light(
         self, vertices: np.ndarray, normals: np.ndarray, rotation: np.ndarray, rng: np.random.Generator
@@ -153,12 +190,19 @@ class Renderer:
         return [shade, strength * direct * gloss]
 
 
-def random_rotation(rng: np.random.Generator, max_turn_deg: float) -> np.ndarray:
+def _projection(rotation: np.ndarray, distance_m: float) -> Projection:
+    def project(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        x, y, z = rotation.astype(np.float32) @ (points - CENTRE_M.astype(np.float32)).T
+        z = z + distance_m
+        return np.column_stack([x, y]) * (PX_PER_M * distance_m / z)[:, None] + MIDDLE_PX, z
+
+    return project
+
+
+def random_rotation(rng: np.random.Generator) -> np.ndarray:
     """An upright head from any side. One in sixteen faces away, to teach that there is no face to see."""
     kind = rng.random()
     yaw = rng.uniform(-105, 105) if kind < 0.7 else rng.normal(0, 25) if kind < 0.94 else rng.uniform(120, 240)
     pitch = rng.uniform(-75, 70) if rng.random() < 0.5 else rng.normal(-3, 20)
     rotation = FRONTAL @ Rotation.from_euler("YZ", [pitch, yaw], degrees=True).as_matrix()
-    if -rotation[2, 0] < np.cos(np.radians(max_turn_deg)):
-        return random_rotation(rng, max_turn_deg)
     return levelling(rotation) @ rotation

@@ -10,6 +10,7 @@ from face_tracker_ros.model.shape import IDENTITY_MODES, SEARCHED, ShapeModel
 from face_tracker_ros.tracking.geometry.head import CENTRE_M, apparent_roll
 from face_tracker_ros.training.examples.pack import Photo
 from face_tracker_ros.training.heads import HeadMesh
+from face_tracker_ros.training.labels.tags import shown_points
 
 TILE_PX = 192
 PX_PER_M = 600
@@ -28,6 +29,8 @@ class Tile(NamedTuple):
     distance_m: np.ndarray
     expression: np.ndarray
     """Coefficients of the shape model."""
+    person: np.ndarray
+    """Whose face it shows: the same number for all pictures of one person."""
 
 
 class Tiler:
@@ -48,14 +51,16 @@ class Tiler:
         rotation: np.ndarray,
         distance_m: float,
         blends: np.ndarray,
+        person: int,
     ) -> Tile:
         opacity = opacity * self._vignette
         layers = np.stack([np.clip(grey, 0, 255) * opacity, 255 * opacity])
-        visible = uncovered & (-self._normals @ rotation[2] > FACING)
+        visible = uncovered * (-self._normals @ rotation[2] > FACING)
         labels = (points_px - MIDDLE_PX, visible, rotation, distance_m, self._modes_from_blends @ blends)
-        return Tile(np.rint(layers).astype(np.uint8), *(np.asarray(label, np.float32) for label in labels))
+        floats = (np.asarray(label, np.float32) for label in labels)
+        return Tile._make([np.rint(layers).astype(np.uint8), *floats, np.array(person)])
 
-    def from_photo(self, photo: Photo) -> Tile:
+    def from_photo(self, photo: Photo, person: int) -> Tile:
         fit = photo.fit
         level = levelling(fit.rotation)
         linear = level[:2, :2] * PX_PER_M / fit.px_per_m
@@ -67,7 +72,8 @@ class Tiler:
         opacity = np.minimum(3 * cv2.blur(opacity, (31, 31)), 1)
         inside = np.minimum(fit.points_px, photo.grey.shape[::-1] - fit.points_px).min(1) >= 0
         points = fit.points_px @ linear.T + warp[:, 2]
-        return self.tile(grey, opacity, points, inside, level @ fit.rotation, fit.translation[2], fit.expression)
+        shown = inside * shown_points(photo.file)
+        return self.tile(grey, opacity, points, shown, level @ fit.rotation, fit.translation[2], fit.expression, person)
 
 
 def levelling(rotation: np.ndarray) -> np.ndarray:

@@ -1,22 +1,28 @@
-"""The close-up network, and what it is asked."""
+"""The close-up network of the lips, and what it is asked."""
+
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from face_tracker_ros.model import closeups as spec
+from face_tracker_ros.model.network import MAX_LOG_WEIGHT
 from face_tracker_ros.model.shape import SEARCHED, ShapeModel
-from face_tracker_ros.training.examples.augment import Batch, Cutter, Dice, Framing
+from face_tracker_ros.training.examples.augment import Severity
+from face_tracker_ros.training.examples.head_crops import Batch, Framing, HeadCropper
 from face_tracker_ros.training.examples.pool import Pool
-from face_tracker_ros.training.networks.losses import disagreement, length, mean, partner
-from face_tracker_ros.training.networks.patches import Residual, conv, levelled
+from face_tracker_ros.training.examples.randomness import BatchRandom
+from face_tracker_ros.training.networks.layers import Residual, conv, levelled
+from face_tracker_ros.training.networks.losses import Figures, disagreement, length, mean, partner
 
-HARM = 0.4
+MILD = Severity(occluder=0.3, shadow=0.08, harsh_exposure=0.1, defocus=0.2, dots=0.05, coarse=0.06, coarsest=3.5)
 """So small a network cannot be both sharp and hardy. It need only know when to leave a point to the patches."""
 
 
 class CloseUpNetwork(nn.Module):
-    """From crops, in grey levels and stacked either way, to the rows that `load_closeups` describes."""
+    """From crops, in grey levels and stacked either way, to the rows that `model.closeups` describes."""
 
     def __init__(self, shape: ShapeModel) -> None:
         super().__init__()
@@ -24,47 +30,43 @@ class CloseUpNetwork(nn.Module):
         self.body = nn.Sequential(
             conv(16, 32, stride=2), Residual(32), conv(32, 64, stride=2), Residual(64), conv(64, 128, padding=0)
         )
-        self.summary = nn.Linear(128, 3 * len(spec.POINTS))
-        usual = np.vstack([shape.mean[points] - shape.mean[anchors].mean(0) for points, anchors in spec.FEATURES])
+        points, anchors = spec.MOUTH
+        self.summary = nn.Linear(128, spec.COLUMNS * len(points))
+        usual = (shape.mean[points] - shape.mean[anchors].mean(0))[:, 1:] * (1, -1) * spec.PX_PER_M
         with torch.no_grad():
             self.summary.weight *= 0.1
-            self.summary.bias.zero_().view(-1, 3)[:, :2] = torch.tensor(usual[:, 1:] * (1, -1) * spec.PX_PER_M)
+            self.summary.bias.zero_().view(-1, spec.COLUMNS)[:, :2] = torch.tensor(usual)
 
     def forward(self, grey: Tensor) -> Tensor:
         crops = grey.view(-1, 1, spec.SIZE_PX, spec.SIZE_PX)
         with torch.autocast(grey.device.type, torch.bfloat16, enabled=self.training, cache_enabled=False):
             gist = self.body(self.stem(levelled(crops, crops)))
-        return self.summary(gist.float().flatten(1)).view(grey.shape[0], -1, 3)
+        return self.summary(gist.float().flatten(1)).view(grey.shape[0], -1, spec.COLUMNS)
 
 
-class CloseUpLesson:
-    def __init__(self, pool: Pool, shape: ShapeModel, dice: Dice) -> None:
-        self._dice, self._cutter = dice, Cutter(pool, shape, dice, spec.SIZE_PX, HARM)
-        # Each crop shows the same feature as its partner.
-        features = 2 * [spec.FEATURES[number % len(spec.FEATURES)] for number in range(dice.count // 2)]
-        anchors = [np.eye(SEARCHED)[feature.anchors].mean(0) for feature in features]
-        shares = [np.isin(spec.POINTS, feature.points) / len(feature.points) for feature in features]
-        self._anchors, self._shares = (
-            torch.tensor(np.array(rows)).float().to(dice.device) for rows in (anchors, shares)
-        )
-        self._points = torch.tensor(spec.POINTS, device=dice.device)
+class CloseUpObjective:
+    def __init__(self, pool: Pool, shape: ShapeModel, random: BatchRandom) -> None:
+        self._random, self._cropper = random, HeadCropper(pool, shape, random, spec.SIZE_PX, MILD, photo_share=0.7)
+        self._anchors = torch.tensor(np.eye(SEARCHED)[spec.MOUTH.anchors].mean(0)).float().to(random.device)
+        self._points = torch.tensor(spec.MOUTH.points, device=random.device)
 
     def crops(self) -> Batch:
         """Framed by the patches' targets, which are now and then well off."""
-        dice = self._dice
-        shift = dice.normal(spec.PX_PER_M, 2) * torch.where(dice.chance(0.12, 1), 0.004, 0.0015)
-        framing = Framing(spec.PX_PER_M * dice.normal(0.07).exp(), dice.normal(0.06), shift, dice.chance(1))
-        return self._cutter.cut(framing, self._anchors)
+        random = self._random
+        shift = random.normal(spec.PX_PER_M, 2) * torch.where(random.chance(0.12, 1), 0.004, 0.0015)
+        framing = Framing(spec.PX_PER_M * random.normal(0.07).exp(), random.normal(0.06), shift, random.chance(0.97))
+        return self._cropper.cut(framing, self._anchors)
 
-    def __call__(self, network: CloseUpNetwork) -> tuple[Tensor, dict[str, Tensor]]:
-        batch, (unused, used) = self.crops(), spec.FACING
-        rows = network(batch.grey)
-        miss, log_weight = rows[..., :2] - batch.points[:, self._points], rows[..., 2].clamp(max=2.5)
+    def __call__(self, networks: Any) -> tuple[Tensor, Figures]:
+        batch = self.crops()
+        rows = networks.closeups(batch.grey)
+        miss, log_weight = rows[..., :2] - batch.points[:, self._points], rows[..., 2].clamp(max=MAX_LOG_WEIGHT)
         error, visible = length(miss, 0.04), batch.visible[:, self._points]
-        taught = self._shares * ((-batch.rotation[:, 2, :1] - unused) / (used - unused)).clamp(0, 1)
+        taught = (-batch.rotation[:, 2, :1] > spec.FACING[0] - 0.1).float()
         gap = disagreement(miss @ batch.tile_from_crop, 2 * log_weight, 0.02)
-        loss = mean(0.6 * error + 0.5 * error * log_weight.exp() - log_weight, taught * (0.2 + 0.8 * visible))
-        return loss + 0.4 * mean(gap, taught * visible * partner(visible)), {
-            "photo px": mean(error, taught * visible * ~batch.rendered[:, None]),
-            "render px": mean(error, taught * visible * batch.rendered[:, None]),
+        placing = mean(0.6 * error + 0.5 * error * log_weight.exp() - log_weight, taught * (0.05 + visible))
+        hiding = mean(functional.binary_cross_entropy_with_logits(rows[..., 3], visible, reduction="none"), taught)
+        return placing + hiding + 0.4 * mean(gap, taught * visible * partner(visible)), {
+            "lips px": mean(error, taught * visible * ~batch.rendered[:, None]),
+            "lips hiding": hiding,
         }

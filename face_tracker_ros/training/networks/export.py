@@ -1,9 +1,9 @@
-"""Turns a checkpoint into the model's learned parts, with 8-bit convolutions."""
+"""Turns a network into an ONNX graph with 8-bit convolutions."""
 
+import copy
 import re
 import tempfile
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import onnx
@@ -11,19 +11,8 @@ import torch
 from onnxruntime import quantization
 from torch import Tensor, nn
 
-from face_tracker_ros.model.archive import save_part
-from face_tracker_ros.model.closeups import CROPS, SIZE_PX
-from face_tracker_ros.model.shape import ShapeModel
-from face_tracker_ros.training.examples.augment import Dice
-from face_tracker_ros.training.examples.pack import Pack
-from face_tracker_ros.training.examples.pool import Pool
-from face_tracker_ros.training.networks.closeups import CloseUpLesson
-from face_tracker_ros.training.networks.losses import PatchLesson, ProposalLesson
-from face_tracker_ros.training.networks.tasks import CLOSE_UPS, PATCHES, Course
-
 OPSET = 13
 """Old enough for the onnxruntime that goes with Humble's NumPy."""
-CALIBRATION_CROPS = 256
 HIDDEN_LAYERS = r"/(down|merge|up|gist|body)\d*/"
 
 
@@ -34,55 +23,34 @@ class OneImage(nn.Module):
         super().__init__()
         self.network = network
 
-    def forward(self, grey: Tensor) -> tuple[Tensor, ...]:
-        outputs = self.network(grey.float().view(1, 1, *grey.shape))
+    def forward(self, grey: Tensor, *others: Tensor) -> tuple[Tensor, ...]:
+        outputs = self.network(grey.float().view(1, 1, *grey.shape), *others)
         return tuple(output.squeeze(0) for output in (outputs if isinstance(outputs, tuple) else [outputs]))
 
 
 class Examples(quantization.CalibrationDataReader):
-    def __init__(self, images: Tensor) -> None:
-        self._feeds = ({"grey": image[0].byte().numpy()} for image in images)
+    def __init__(self, inputs: dict[str, Tensor]) -> None:
+        rows = zip(*(values.numpy() for values in inputs.values()), strict=True)
+        self._feeds = (dict(zip(inputs, row, strict=True)) for row in rows)
 
     def get_next(self) -> dict[str, np.ndarray] | None:
         return next(self._feeds, None)
 
 
-def export_patches(checkpoint: Path, pack: Path, out: Path) -> None:
-    networks, pool, shape, dice = _trained(PATCHES, checkpoint, pack, out)
-    bank = {name: value.detach().half().numpy() for name, value in networks.bank.named_parameters()}
-    crops, scenes = PatchLesson(pool, shape, dice).crops()[0].grey, ProposalLesson(pool, shape, dice).crops()[0].grey
-    save_part(out, "patches", {"graph": quantised(networks.channels, crops, {}), **bank})
-    save_part(out, "proposals", {"graph": quantised(networks.proposals, scenes, {0: "height", 1: "width"})})
-
-
-def export_closeups(checkpoint: Path, pack: Path, out: Path) -> None:
-    networks, pool, shape, dice = _trained(CLOSE_UPS, checkpoint, pack, out)
-    stacks = CloseUpLesson(pool, shape, dice).crops().grey.reshape(-1, 1, CROPS * SIZE_PX, SIZE_PX)
-    save_part(out, "closeups", {"graph": quantised(networks, stacks, {})})
-
-
-def _trained(course: Course, checkpoint: Path, pack: Path, model: Path) -> tuple[Any, Pool, ShapeModel, Dice]:
-    """The networks, and the means to cut examples that set their ranges."""
-    shape, dice = ShapeModel.load(model), Dice(CALIBRATION_CROPS, torch.device("cpu"))
-    networks = course.networks(shape).eval()
-    networks.load_state_dict(torch.load(checkpoint, "cpu")["weights"])
-    torch.manual_seed(0)
-    pool = Pool(Pack(pack), shape, 0, 64, course.diet, dice.device)
-    pool.close()
-    return networks, pool, shape, dice
-
-
-def quantised(network: nn.Module, examples: Tensor, free_axes: dict[int, str]) -> np.ndarray:
+def quantised(network: nn.Module, examples: Tensor, any_size: bool = False, **others: Tensor) -> np.ndarray:
     """The graph's bytes. Weights keep to 7 bits, which processors without VNNI need to add without overflow."""
+    network = copy.deepcopy(network).cpu()
+    inputs = {name: values.cpu() for name, values in {"grey": examples[:, 0].byte(), **others}.items()}
+    free_axes = {0: "height", 1: "width"} if any_size else {}
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "graph.onnx")
         torch.onnx.export(
-            OneImage(network).eval(), (examples[0, 0].byte(),), path,
-            input_names=["grey"], dynamic_axes={"grey": free_axes}, opset_version=OPSET, dynamo=False,
+            OneImage(network).eval(), tuple(values[0] for values in inputs.values()), path,
+            input_names=list(inputs), dynamic_axes={"grey": free_axes}, opset_version=OPSET, dynamo=False,
         )  # fmt: skip
         nodes = [node.name for node in onnx.load(path).graph.node]
         quantization.quantize_static(
-            path, path, Examples(examples),
+            path, path, Examples(inputs),
             nodes_to_quantize=[name for name in nodes if re.search(HIDDEN_LAYERS, name)],
             activation_type=quantization.QuantType.QUInt8, per_channel=True, reduce_range=True,
         )  # fmt: skip

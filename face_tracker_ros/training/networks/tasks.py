@@ -1,43 +1,113 @@
-"""Which networks train together, and on what."""
+"""Which networks train together, on what, and which parts of a model they become."""
 
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
 
 import torch
 from torch import Tensor, nn
 
+from face_tracker_ros.model import closeups, eyes, network
+from face_tracker_ros.model.archive import load_part, save_part
 from face_tracker_ros.model.shape import ShapeModel
-from face_tracker_ros.training.examples.augment import Dice
-from face_tracker_ros.training.examples.pool import Diet, Pool
-from face_tracker_ros.training.networks.closeups import CloseUpLesson, CloseUpNetwork
-from face_tracker_ros.training.networks.losses import PatchLesson, ProposalLesson
-from face_tracker_ros.training.networks.patches import Networks
+from face_tracker_ros.training.examples.pool import Pool
+from face_tracker_ros.training.examples.randomness import BatchRandom
+from face_tracker_ros.training.networks.closeups import CloseUpNetwork, CloseUpObjective
+from face_tracker_ros.training.networks.export import quantised
+from face_tracker_ros.training.networks.eyes import EyeNetwork, EyeObjective
+from face_tracker_ros.training.networks.looks import LooksNetwork, LooksObjective
+from face_tracker_ros.training.networks.losses import Objective
+from face_tracker_ros.training.networks.patches import ChannelNetwork, PatchBank, PatchObjective
+from face_tracker_ros.training.networks.proposals import ProposalNetwork, ProposalObjective
+from face_tracker_ros.training.networks.restore import restore
 
-Lesson = Callable[[Any], tuple[Tensor, dict[str, Tensor]]]
-"""From the networks to their loss on a new batch, and figures to report."""
+CALIBRATION_CROPS = 512
 
 
-class Course(NamedTuple):
-    networks: Callable[[ShapeModel], nn.Module]
-    lessons: Callable[[Pool, ShapeModel, int, torch.device], Sequence[Lesson]]
-    """For a batch of this size."""
-    diet: Diet
-    peak_rate: float
+class Task(Protocol):
+    networks: nn.Module
     steps_per_lot: int
     """How often a lot of renders is replaced."""
 
+    def objectives(self, batch: int) -> list[Objective]: ...
 
-def _patch_lessons(pool: Pool, shape: ShapeModel, batch: int, device: torch.device) -> Sequence[Lesson]:
-    return PatchLesson(pool, shape, Dice(batch, device)), ProposalLesson(pool, shape, Dice(batch // 4, device))
+    def restore(self, model: Path) -> None:
+        """Take the weights of a model folder."""
+
+    def export(self, model: Path) -> None: ...
 
 
-def _closeup_lessons(pool: Pool, shape: ShapeModel, batch: int, device: torch.device) -> Sequence[Lesson]:
-    return [CloseUpLesson(pool, shape, Dice(batch, device))]
+class _Part(NamedTuple):
+    network: nn.Module
+    crops: Callable[[], Tensor]
 
 
-PATCHES = Course(
-    lambda _: Networks(), _patch_lessons, Diet(photo_share=0.48, max_turn_deg=180), peak_rate=2e-3, steps_per_lot=3
-)
-CLOSE_UPS = Course(
-    CloseUpNetwork, _closeup_lessons, Diet(photo_share=0.85, max_turn_deg=60), peak_rate=4e-3, steps_per_lot=40
-)
+class HeadNetworks(nn.Module):
+    def __init__(self, shape: ShapeModel, people: int) -> None:
+        super().__init__()
+        self.channels, self.bank, self.proposals = ChannelNetwork(), PatchBank(), ProposalNetwork()
+        self.closeups, self.looks = CloseUpNetwork(shape), LooksNetwork()
+        self.people = nn.Parameter(0.05 * torch.randn(people, network.LOOKS))
+
+
+class HeadTask:
+    """Every network that sees crops of whole heads, or of their lips."""
+
+    steps_per_lot = 3
+
+    def __init__(self, pool: Pool, shape: ShapeModel) -> None:
+        self._pool, self._shape, self._device = pool, shape, pool.tiles[0].device
+        self.networks: Any = HeadNetworks(shape, int(pool.tiles[-1].max()) + 1).to(self._device)
+
+    def objectives(self, batch: int) -> list[Any]:
+        kinds = (PatchObjective, batch), (ProposalObjective, batch // 4), (CloseUpObjective, batch // 2), (LooksObjective, batch * 3 // 4)
+        return [kind(self._pool, self._shape, BatchRandom(count, self._device)) for kind, count in kinds]
+
+    def restore(self, model: Path) -> None:
+        for name, (module, crops) in self._parts().items():
+            if (model / f"{name}.npz").exists():
+                restore(module, model, name, crops())
+        bank = load_part(model, "patches", network.LAYOUT)
+        self.networks.bank.load_state_dict({name: torch.tensor(bank[name]) for name in ("patches", "readers")})
+
+    def export(self, model: Path) -> None:
+        bank = {name: value.detach().half().cpu().numpy() for name, value in self.networks.bank.named_parameters()}
+        for name, (module, crops) in self._parts().items():
+            examples, rest = crops(), {}
+            if name == "closeups":
+                examples = examples.reshape(-1, 1, 2 * closeups.SIZE_PX, closeups.SIZE_PX)
+            elif name == "patches":
+                rest = {**bank, "span_m": network.CROP_SPAN_M}
+            save_part(model, name, {"graph": quantised(module, examples, any_size=name == "proposals"), **rest})
+
+    def _parts(self) -> dict[str, _Part]:
+        patches, proposals, lips, looks = self.objectives(CALIBRATION_CROPS)
+        return {
+            "patches": _Part(self.networks.channels, lambda: patches.crops()[0].grey),
+            "proposals": _Part(self.networks.proposals, lambda: proposals.crops()[0].grey),
+            "closeups": _Part(self.networks.closeups, lambda: lips.crops().grey),
+            "looks": _Part(self.networks.looks, lambda: looks.crops().grey),
+        }
+
+
+class EyeTask:
+    steps_per_lot = 2
+
+    def __init__(self, pool: Pool) -> None:
+        self._pool, self._device = pool, pool.tiles[0].device
+        self.networks: Any = EyeNetwork().to(self._device)
+
+    def objectives(self, batch: int) -> list[Any]:
+        return [EyeObjective(self._pool, BatchRandom(batch, self._device))]
+
+    def restore(self, model: Path) -> None:
+        if (model / "eyes.npz").exists():
+            restore(self.networks, model, "eyes", *self._examples())
+
+    def export(self, model: Path) -> None:
+        grey, facing = self._examples()
+        stacked = grey.reshape(-1, 1, 2 * eyes.HEIGHT_PX, eyes.WIDTH_PX)
+        save_part(model, "eyes", {"graph": quantised(self.networks, stacked, facing=facing.view(-1, 2, 2))})
+
+    def _examples(self) -> tuple[Tensor, Tensor]:
+        return self.objectives(2 * CALIBRATION_CROPS)[0].crops()[:2]

@@ -1,22 +1,21 @@
-"""One course of training, from a pack to a checkpoint."""
+"""The optimiser and the loop of training, with checkpoints."""
 
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 import click
 import torch
-from torch import Tensor, nn
+from torch import nn
 
 from face_tracker_ros.files import replacing
-from face_tracker_ros.model.archive import SHIPPED
-from face_tracker_ros.model.shape import ShapeModel
-from face_tracker_ros.training.examples.pack import Pack
 from face_tracker_ros.training.examples.pool import Pool
-from face_tracker_ros.training.networks.tasks import Course
+from face_tracker_ros.training.networks.losses import Figures
+from face_tracker_ros.training.networks.tasks import Task
 
 WEIGHT_DECAY = 0.04
-STEPS_PER_REPORT = 2000
+REPORT_S = 60
 
 
 class Optimiser:
@@ -61,70 +60,65 @@ def replayed(step: Callable[[], None]) -> Callable[[], None]:
     return graph.replay
 
 
-def train(
-    course: Course,
-    pack: Path,
-    checkpoint: Path,
-    steps: int,
-    *,
-    start: Path | None = None,
-    model: Path = SHIPPED,
-    seed: int = 0,
-    batch: int = 768,
-    minutes: float | None = None,
-) -> None:
-    """Go on from `checkpoint` if it exists, else from the weights in `start`.
+class Schedule(NamedTuple):
+    steps: int
+    batch: int
+    peak_rate: float
+    minutes: float | None = None
+    """With these, the rate follows the clock and no step waits for renders, so the run is not repeatable."""
 
-    With `minutes`, the schedule follows the clock and never waits for renders, so the run is not repeatable.
-    """
-    began = time.monotonic()
-    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    torch.manual_seed(seed)
-    shape = ShapeModel.load(model)
-    networks, done = course.networks(shape), 0
-    if source := checkpoint if checkpoint.exists() else start:
-        saved = torch.load(source, "cpu")
+
+def best_device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def train(task: Task, pool: Pool, checkpoint: Path, schedule: Schedule) -> None:
+    """Go on from `checkpoint` if it exists, else from the task's weights as they are."""
+    networks, (steps, batch, peak_rate, minutes) = task.networks, schedule
+    device, done, progress = next(networks.parameters()).device, 0, 0.0
+    if checkpoint.exists():
+        saved = torch.load(checkpoint, device)
         networks.load_state_dict(saved["weights"])
-        done = saved["steps"] if source == checkpoint else 0
-    if done >= steps:
+        done, progress = saved["steps"], saved["progress"]
+    if progress >= 1:
         return
-    torch.manual_seed(seed + done)
+    torch.manual_seed(torch.initial_seed() + done)
     torch.backends.cudnn.benchmark = True
     torch.set_float32_matmul_precision("high")
-    pool = Pool(Pack(pack), shape, seed + done, max(batch, 16), course.diet, device)
-    networks.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    optimiser = Optimiser(networks, device)
-    lessons = course.lessons(pool, shape, batch, device)
-    figures: dict[str, Tensor] = {}
+    networks.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    optimiser, objectives = Optimiser(networks, device), task.objectives(batch)
+    figures: Figures = {}
+
+    # On a GPU the objectives run side by side, since no two share a network.
+    backend = torch.get_device_module(device)
+    streams = [backend.Stream() for _ in objectives]
 
     def step() -> None:
         networks.zero_grad()
-        for lesson in lessons:
-            loss, measured = lesson(networks)
-            loss.backward()
-            for name, value in measured.items():
-                figures.setdefault(name, value.detach().clone()).lerp_(value.detach(), 0.01)
+        for objective, stream in zip(objectives, streams, strict=True):
+            stream.wait_stream(backend.current_stream())
+            with backend.stream(stream):
+                loss, measured = objective(networks)
+                loss.backward()
+                for name, value in measured.items():
+                    figures.setdefault(name, value.detach().clone()).lerp_(value.detach(), 0.01)
+        for stream in streams:
+            backend.current_stream().wait_stream(stream)
         torch.nn.utils.clip_grad_norm_(networks.parameters(), 20)
         optimiser.step()
 
+    began = reported = time.monotonic()
     run = replayed(step) if device.type == "cuda" else step
-    ready, resumed, progress = time.monotonic(), done, 0.0
-    try:
-        while progress < 1:
-            share = min((done - resumed + 1) / 200, 1, 0.003 + (1 - done / steps) / 0.8)
-            if minutes:
-                progress = (time.monotonic() - ready) / (60 * minutes - (ready - began))
-                share = min(share, max(0.003, (1 - progress) / 0.8))
-            optimiser.rate.fill_(course.peak_rate * share)
-            run()
-            done += 1
-            progress = max(progress, done / steps)
-            if minutes or done % course.steps_per_lot == 0:
-                pool.refresh(wait=not minutes)
-            if done % STEPS_PER_REPORT == 0 or progress >= 1:
-                report = ", ".join(f"{name} {value:.3f}" for name, value in figures.items())
-                click.echo(f"step {done}, {time.monotonic() - began:.0f} s, {pool.received} lots: {report}")
-                with replacing(checkpoint) as draft:
-                    torch.save({"weights": networks.state_dict(), "steps": steps if progress >= 1 else done}, draft)
-    finally:
-        pool.close()
+    resumed_steps, resumed_progress = done, progress
+    while progress < 1:
+        optimiser.rate.fill_(peak_rate * min((done - resumed_steps + 1) / 200, 1, 0.003 + (1 - progress) / 0.8))
+        run()
+        done, now = done + 1, time.monotonic()
+        progress = max(done / steps, resumed_progress + (now - began) / (60 * minutes) if minutes else 0)
+        if minutes or done % task.steps_per_lot == 0:
+            pool.refresh(wait=not minutes)
+        if now - reported > REPORT_S or progress >= 1:
+            reported, report = now, ", ".join(f"{name} {value:.3f}" for name, value in figures.items())
+            click.echo(f"step {done}, {now - began:.0f} s, {pool.received} lots: {report}")
+            with replacing(checkpoint) as draft:
+                torch.save({"weights": networks.state_dict(), "steps": done, "progress": progress}, draft)

@@ -3,7 +3,6 @@
 import numpy as np
 
 from face_tracker_ros.model import closeups as spec
-from face_tracker_ros.model.network import Graph
 from face_tracker_ros.model.shape import SEARCHED, ShapeModel
 from face_tracker_ros.tracking.fitting.learned._closeups import Framer
 from face_tracker_ros.tracking.fitting.patch_search import Targets
@@ -14,15 +13,16 @@ SAY = 1.5
 
 
 class CloseUps:
-    def __init__(self, network: Graph, shape: ShapeModel) -> None:
+    def __init__(self, model: spec.CloseUpModel, shape: ShapeModel) -> None:
         sides = np.arange(SEARCHED), shape.mirror
-        anchors = [side[feature.anchors] for feature in spec.FEATURES for side in sides]
+        rows = [point for feature in model.features for point in feature.points]
+        anchors = [side[feature.anchors] for feature in model.features for side in sides]
         points = [
-            np.where(np.isin(spec.POINTS, feature.points), side[spec.POINTS], -1)
-            for feature in spec.FEATURES
+            np.where(np.isin(rows, feature.points), side[rows], -1)
+            for feature in model.features
             for side in sides
         ]
-        self._network, self._framer = network, Framer(anchors, points, SEARCHED, spec.SIZE_PX)
+        self._network, self._framer = model.network, Framer(anchors, points, SEARCHED, spec.SIZE_PX)
 
     def sharpen(self, crop: np.ndarray, targets: Targets, across: complex, facing: float) -> None:
         """Move the targets in place. `across` is a metre across the upright head, in pixels of the head's crop."""

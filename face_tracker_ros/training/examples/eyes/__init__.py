@@ -1,0 +1,1 @@
+"""Training examples of single eyes: photographs, and photographed skin round a rendered eyeball."""

@@ -1,0 +1,126 @@
+"""Things that people hold before their faces, modelled in relief and lit: hands, cups, phones, bars."""
+
+import cv2
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+SPRITE_PX = 192
+SPRITE_SPAN_M = 0.28
+SKIN = 130.0
+"""This grey stands for the tone of the face that a sprite will cover."""
+
+_MM = 1000 * SPRITE_SPAN_M / SPRITE_PX
+_Y, _X = ((np.mgrid[:SPRITE_PX, :SPRITE_PX] - (SPRITE_PX - 1) / 2) * _MM).astype(np.float32)
+_NOTHING = -1e3
+_KNUCKLES_MM = ((-29, -42), (-10, -47), (9, -44), (27, -36))
+_FINGERS_MM = (88, 98, 91, 72)
+
+
+class _Relief:
+    """A height towards the camera, in millimetres, and an albedo, at each pixel."""
+
+    def __init__(self) -> None:
+        self.height = np.full(_X.shape, _NOTHING, np.float32)
+        self.albedo = np.zeros_like(self.height)
+
+    def add(self, height: np.ndarray, inside: np.ndarray, albedo: np.ndarray | float) -> None:
+        nearer = inside & (height > self.height)
+        np.copyto(self.height, height, "unsafe", nearer)
+        np.copyto(self.albedo, albedo, "unsafe", nearer)
+
+    def limb(self, start: np.ndarray, end: np.ndarray, radii: tuple[float, float], albedo: np.ndarray | float) -> None:
+        """A capsule between two points (x, y, height)."""
+        (x, y, z), (u, v, w) = start.tolist(), (end - start).tolist()
+        along = (((_X - x) * u + (_Y - y) * v) / (u * u + v * v + 1e-3)).clip(0, 1)
+        rise = (radii[0] + along * (radii[1] - radii[0])) ** 2 - (_X - x - along * u) ** 2 - (_Y - y - along * v) ** 2
+        self.add(z + along * w + np.sqrt(abs(rise)), rise > 0, albedo)
+
+    def lit(self, rng: np.random.Generator) -> np.ndarray:
+        """Grey times opacity, and opacity. The shadow that it casts is part of the opacity."""
+        solid = (self.height > _NOTHING).astype(np.float32)
+
+        def smooth(values: np.ndarray, sigma_px: float) -> np.ndarray:
+            return cv2.GaussianBlur(values * solid, (0, 0), sigma_px) / (cv2.GaussianBlur(solid, (0, 0), sigma_px) + 1e-4)
+
+        height = smooth(self.height, 0.8)
+        down, across = np.gradient(height, _MM)
+        x, y = rng.normal((0, -0.4), 0.6).tolist()
+        light = ((1 - x * across - y * down) / np.sqrt((1 + across**2 + down**2) * (1 + x * x + y * y))).clip(0)
+        creases = np.exp((height - smooth(height, 3)).clip(-8, 0) * rng.uniform(0.03, 0.2))
+        shade = creases * (1 + rng.uniform(0.25, 0.8) * (light - 0.75)) + rng.uniform(0, 0.5) ** 2 * light**20
+        opacity = cv2.GaussianBlur(solid, (0, 0), sigma_px := rng.uniform(0.5, 1.3))
+        grey = cv2.GaussianBlur(self.albedo * shade * solid, (0, 0), sigma_px)
+        cast = cv2.warpAffine(cv2.blur(solid, (9, 9)), np.array([[1, 0, -6 * x], [0, 1, -6 * y]]), solid.shape)
+        opacity += (1 - opacity) * cast * rng.uniform(0, 0.45)
+        return np.stack([grey, 255 * opacity]).clip(0, 255).astype(np.uint8)
+
+
+def occluder(picture: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """uint8 (2, SPRITE_PX, SPRITE_PX): grey times opacity, and opacity. Prints and patterns come from `picture`."""
+    relief, kind = _Relief(), rng.random()
+    pattern = picture[:SPRITE_PX, :SPRITE_PX].astype(np.float32) - picture.mean()
+    skin = SKIN * (1 + rng.uniform(0, 0.002) * pattern + rng.normal(0, 0.025, _X.shape))
+    paint = (np.exp(rng.uniform(2.5, 5.7)) + rng.random() ** 3 * 1.5 * pattern).clip(3)
+    if kind < 0.45:
+        _hand(relief, skin, rng, rng.normal(0, 12, 3), rng.choice([0.15, 0.4, 1.3]) * rng.random())
+    elif kind < 0.68:
+        _cup(relief, paint, rng)
+    elif kind < 0.8:  # A wheel's rim, a belt, a microphone's arm.
+        radius, half = rng.choice([150, 300, 5000]), rng.uniform(3, 24)
+        rise = half**2 - (np.hypot(_X, _Y - radius) - radius) ** 2
+        relief.add(np.sqrt(abs(rise)) * rng.random(), rise > 0, paint)
+    elif kind < 0.85:  # A microphone, a bottle, food.
+        radius, end = rng.uniform(12, 30), np.array([0, rng.uniform(20, 160), 0])
+        relief.limb(np.zeros(3), end, (radius, radius * rng.uniform(0.5, 1.3)), paint)
+    else:  # A phone, a book, cloth.
+        half = rng.uniform(20, 80, 2)
+        corners = rng.uniform(-1, 1, (12, 2)) if rng.random() < 0.5 else np.array([(-1, -1), (-1, 1), (1, 1), (1, -1)])
+        outline = cv2.convexHull((corners * half / _MM + SPRITE_PX / 2).astype(np.int32))
+        inside = cv2.fillConvexPoly(np.zeros(_X.shape, np.uint8), outline, (1,))
+        folds = cv2.resize(rng.normal(0, rng.choice([0, 6]), (12, 12)), _X.shape, interpolation=cv2.INTER_CUBIC)
+        relief.add(folds + 2 * cv2.distanceTransform(inside, cv2.DIST_L2, 3).clip(max=4), inside > 0, paint)
+    if kind >= 0.45 and not 0.68 <= kind < 0.8 and rng.random() < 0.6:
+        _hand(relief, skin, rng, rng.normal((rng.choice([-45, 45]), 35, 15), 12), rng.uniform(0.5, 1.1))
+    return relief.lit(rng)
+
+
+def _hand(relief: _Relief, skin: np.ndarray, rng: np.random.Generator, place_mm: np.ndarray, curl: float) -> None:
+    """A forearm, a palm, and five fingers of three bones, seen from any side."""
+    angles = rng.normal(0, (45, 20, 50)) + np.array([rng.choice([0, 180], p=(0.7, 0.3)), 0, 0])
+    axes = Rotation.from_euler("yxz", angles, degrees=True).as_matrix() * (rng.choice([-1, 1]), 1, 1)
+    size, spread = rng.uniform(0.85, 1.1), rng.choice([0.0, 0.03, 0.15]) * rng.random()
+
+    def limb(start: np.ndarray, end: np.ndarray, radii: tuple[float, float], tone: float = 1.0) -> None:
+        first, last = (size * axes @ (point + np.array([0, 35, 0])) + place_mm for point in (start, end))
+        relief.limb(first, last, (size * radii[0], size * radii[1]), tone * skin)
+
+    limb(np.array([0, 50, 0]), np.array([rng.normal(0, 60), 300, rng.normal(0, 60)]), (25, 40))
+    sleeve = np.array([0, rng.uniform(80, 300), 0])
+    limb(sleeve, sleeve * 3, (36, 50), rng.uniform(0.1, 1.8))
+    for finger, ((x, y), length) in enumerate(zip(_KNUCKLES_MM, _FINGERS_MM, strict=True)):
+        joint, bend = np.array([x, y, 0.0]), 0.0
+        limb(np.array([0.4 * x, 40, 0]), joint, (18, 12.5))
+        heading, own_curl = spread * (finger - 1.5) - 0.002 * x + rng.normal(0, 0.02), curl * rng.uniform(0.7, 1.2)
+        for share, radius in ((0.46, 10.5), (0.3, 9.5), (0.2, 8.5)):
+            bend += own_curl
+            way = np.array([np.sin(heading), -np.cos(heading) * np.cos(bend), -np.sin(bend)])
+            limb(joint, joint := joint + share * length * way, (radius, radius - 1.3), rng.uniform(0.93, 1.05))
+    joint, way = np.array([-16.0, 35, -4]), np.array([-rng.uniform(0.3, 1), -0.8, -0.4 * curl])
+    for length, radius in ((42, 18), (32, 12.5), (24, 10.5)):
+        way = way / np.linalg.norm(way)
+        limb(joint, joint := joint + length * way, (radius, 0.8 * radius))
+        way = way + np.array([0.35 * rng.random(), 0, 0])
+
+
+def _cup(relief: _Relief, paint: np.ndarray, rng: np.random.Generator) -> None:
+    """Upright, or tipped until its bottom faces the camera."""
+    top, length, tip = rng.uniform(25, 46), rng.uniform(70, 140), rng.uniform(0.1, 1.45)
+    bottom, squash, drop = top * rng.uniform(0.6, 1), np.sin(tip), length * np.cos(tip)
+    band, band_tone = np.sort(rng.uniform(-0.3, 1.2, 2)), rng.uniform(0.2, 2)
+    for along in np.linspace(0, 1, 24).tolist():
+        radius, y = top + along * (bottom - top), _Y + 15 - along * drop
+        inside = _X**2 + (y / squash) ** 2 < radius**2
+        wall = np.sqrt((radius**2 - _X**2).clip(0)) * np.cos(tip) + 0.01 * along
+        relief.add(wall + along * length * squash * 0.2, inside, paint * (band_tone if band[0] < along < band[1] else 1))
+    base = _X**2 + (y / squash) ** 2 < (0.9 * bottom) ** 2
+    relief.add(0.2 * length + bottom * np.cos(tip) + 0.3 * y, base, np.median(paint) * rng.uniform(0.4, 1.2))
