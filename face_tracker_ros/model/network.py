@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from face_tracker_ros.errors import InputError
-from face_tracker_ros.model.archive import Layout, load_part
+from face_tracker_ros.model.archive import Layout, load_part, own_or_shipped
 from face_tracker_ros.model.shape import EXPRESSION_MODES, SEARCHED
 
 CROP_PX = 96
 CROP_SPAN_M = 0.2
+"""What training cuts. A model records its own; in format 1 it was always 0.2."""
 STRIDE = 4
 CELLS = CROP_PX // STRIDE
 CHANNELS = 32
@@ -44,6 +45,7 @@ PROPOSAL_OUTPUTS = 6
 """For each cell: a score's logit, the shift to the head's centre in cells (2), log width, cos and sin of roll."""
 
 LAYOUT: Layout = {
+    "format_version": (),
     "graph": ("bytes",),
     "patches": (SEARCHED, VIEWS, CHANNELS),
     "readers": (SEARCHED, READINGS, CHANNELS + 1),
@@ -80,13 +82,18 @@ class PatchModel:
     """From a crop to its channels (row, column, channel) and its summary."""
     patches: np.ndarray
     readers: np.ndarray
+    span_m: float
+    """How much of a head a crop must show."""
 
     @classmethod
     def load(cls, folder: Path) -> "PatchModel":
         arrays = load_part(folder, "patches", LAYOUT)
         outputs: list[tuple[int, ...]] = [(CELLS, CELLS, CHANNELS), (SUMMARY,)]
         network = Graph(arrays["graph"], folder / "patches.npz", blank(CROP_PX, CROP_PX), outputs)
-        return cls(network, arrays["patches"].astype(np.float32), arrays["readers"].astype(np.float32))
+        span_m = float(load_part(folder, "patches", {"span_m": ()})["span_m"]) if arrays["format_version"] > 1 else 0.2
+        if not 0.05 < span_m < 1:
+            raise InputError(f"Cannot use the model file {folder / 'patches.npz'}: no head fits 'span_m', {span_m:g}")
+        return cls(network, arrays["patches"].astype(np.float32), arrays["readers"].astype(np.float32), span_m)
 
 
 def blank(height: int, width: int) -> Inputs:
@@ -101,3 +108,8 @@ def load_graph(folder: Path, part: str, trial: Inputs, outputs: list[tuple[int, 
 def load_proposals(folder: Path) -> Graph:
     """From an image of any size to (row, column, `PROPOSAL_OUTPUTS`)."""
     return load_graph(folder, "proposals", blank(PROPOSAL_STRIDE, PROPOSAL_STRIDE), [(1, 1, PROPOSAL_OUTPUTS)])
+
+
+def load_looks(folder: Path) -> Graph:
+    """From a head's crop to a vector whose direction is the person's, and whose length says how sure that is."""
+    return load_graph(own_or_shipped(folder, "looks"), "looks", blank(CROP_PX, CROP_PX), [(LOOKS,)])

@@ -1,13 +1,14 @@
 """What the tracker reports about a face."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from face_tracker_ros.tracking.eyes.openness import Openness, measure_openness
+from face_tracker_ros.tracking.features.eyes import Eyes, EyeState, Gaze
+from face_tracker_ros.tracking.features.openness import Openness, mouth_openness
 from face_tracker_ros.tracking.geometry.head import FRONTAL
 
 if TYPE_CHECKING:
@@ -81,11 +82,23 @@ class Face:
     """None in fallback, where none was measured."""
     points_3d: np.ndarray | None = None
     """(238, 3), in metres, in the camera's optical frame."""
+    _eyes: Eyes = field(default_factory=Eyes, repr=False)
+
+    @property
+    def gaze(self) -> Gaze | None:
+        """None unless an eye can be seen and is not shut."""
+        return self._eyes.gaze
+
+    @property
+    def eyes(self) -> EyeState | None:
+        """They are "closed" if both are, or the only one in view. None if they are hidden, or if it is in doubt."""
+        return self._eyes.state
 
     @property
     def openness(self) -> Openness:
         """Of each eye and the mouth. Unknown in fallback, which does not follow the lids."""
-        return Openness() if self.points_3d is None else measure_openness(self.points_3d, self.confidence)
+        mouth = None if self.points_3d is None else mouth_openness(self.points_3d, self.confidence)
+        return Openness(*self._eyes.openness, mouth)
 
 
 def _angles_deg(rotation: np.ndarray) -> tuple[float, float, float]:

@@ -15,6 +15,8 @@ MAX_STEP_S = 1.0
 """A longer gap between stamps is a jump."""
 MIN_STEP_S = 1e-4
 """A shorter one is a repeated stamp."""
+LONGEST_STEP_S = 3600.0
+"""Longer than anything is remembered. The clock would lose its precision over a leap of years."""
 USUAL_STEP_S = 1 / 30
 LEAST_ASSUMED_STEP_S = 1 / 120
 
@@ -26,7 +28,10 @@ class Frame(NamedTuple):
     """Advances by `step_s` on every frame, whatever the stamps do."""
     step_s: float
     jumped: bool
-    """Nothing links this frame to the last: it is the first, time has jumped, or the camera has changed."""
+    """This frame does not follow on from the last: it is the first, time has jumped, or the camera has changed."""
+    rewound: bool
+    """Its stamp is earlier than the last, so nobody knows how much time has passed."""
+    stamp_s: float
     last_camera: Camera
 
 
@@ -34,14 +39,15 @@ class Frames:
     """Makes a stream's frames. Where stamps repeat, as zero stamps do, the last rate seen is taken to go on."""
 
     def __init__(self) -> None:
-        self._camera: Camera | None = None
-        self._stamp_s = math.inf
+        self.camera: Camera | None = None
+        self._broken = True
+        self._stamp_s = math.nan
         self._time_s = 0.0
         self._step_s = USUAL_STEP_S
 
     def jump(self) -> None:
         """Treat the next frame as a jump."""
-        self._stamp_s = math.inf
+        self._broken = True
 
     def next(self, image: np.ndarray, stamp_s: float, camera: Camera | None, fov_deg: float) -> Frame:
         image = _checked(image)
@@ -52,11 +58,14 @@ class Frames:
         height, width = image.shape[:2]
         camera = camera.for_image(width, height) if camera else _default_camera(width, height, fov_deg)
         step_s = float(stamp_s) - self._stamp_s
-        jumped = not -MIN_STEP_S < step_s <= MAX_STEP_S or (camera is not self._camera and camera != self._camera)
-        self._step_s = max(self._step_s, LEAST_ASSUMED_STEP_S) if jumped or step_s < MIN_STEP_S else step_s
-        self._time_s += self._step_s
-        frame = Frame(image, camera, self._time_s, self._step_s, jumped, self._camera or camera)
-        self._camera, self._stamp_s = camera, float(stamp_s)
+        rewound, other_camera = step_s <= -MIN_STEP_S, camera is not self.camera and camera != self.camera
+        jumped = self._broken or rewound or step_s > MAX_STEP_S or other_camera
+        if MIN_STEP_S <= step_s <= MAX_STEP_S:
+            self._step_s = step_s
+        step_s = min(step_s, LONGEST_STEP_S) if step_s >= MIN_STEP_S else max(self._step_s, LEAST_ASSUMED_STEP_S)
+        self._time_s += step_s
+        frame = Frame(image, camera, self._time_s, step_s, jumped, rewound, float(stamp_s), self.camera or camera)
+        self.camera, self._stamp_s, self._broken = camera, float(stamp_s), False
         return frame
 
 

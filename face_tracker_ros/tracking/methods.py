@@ -1,53 +1,156 @@
-"""The detectors and trackers that a configuration asks for, loaded from its model."""
+"""The three ways to fit a face, behind one interface. Nothing outside this file asks which one is in use."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
 
 from face_tracker_ros.config import Config
 from face_tracker_ros.files import expanded
 from face_tracker_ros.model.archive import SHIPPED
-from face_tracker_ros.tracking.detection.detectors import CascadeProposer, NetworkProposer
-from face_tracker_ros.tracking.detection.viola_jones import ViolaJones
+from face_tracker_ros.model.closeups import load_closeups
+from face_tracker_ros.model.network import load_looks
+from face_tracker_ros.tracking.detection.detectors import CascadeDetector, Detector, NetworkDetector, box_of
+from face_tracker_ros.tracking.features.closeups import CloseUps
+from face_tracker_ros.tracking.features.eyes import EyeReader, Eyes
+from face_tracker_ros.tracking.features.openness import eye_openness
+from face_tracker_ros.tracking.fitting.appearance import Appearance
+from face_tracker_ros.tracking.fitting.fit import Fit
+from face_tracker_ros.tracking.fitting.grey import START_DISTANCES, GreyPatches
+from face_tracker_ros.tracking.fitting.learned import LearnedPatches, quality
+from face_tracker_ros.tracking.fitting.learned.shape_prior import ShapePrior
+from face_tracker_ros.tracking.fitting.observation import Observation
 from face_tracker_ros.tracking.fitting.templates import TemplateTracker
-
-if TYPE_CHECKING:
-    from face_tracker_ros.tracking.fitting.grey import GreyPatches
-    from face_tracker_ros.tracking.fitting.learned import LearnedPatches
-
-
-class Person(NamedTuple):
-    """All that is learned about one person. It goes when their track ends."""
-
-    patches: "LearnedPatches | GreyPatches | None"
-    templates: TemplateTracker | None
-
-    def another(self) -> "Person":
-        """Shares the model, and knows nothing of this person."""
-        return Person(self.patches and self.patches.for_person(), self.templates and self.templates.for_person())
+from face_tracker_ros.tracking.frame import Frame
+from face_tracker_ros.tracking.geometry.head import Head
+from face_tracker_ros.tracking.geometry.mounting import turned
+from face_tracker_ros.tracking.geometry.spots import Spot, locate, moved
+from face_tracker_ros.tracking.tracks.looks import Looks
 
 
-class Methods(NamedTuple):
-    cascade: CascadeProposer
-    network: NetworkProposer | None
-    anybody: Person
-    start_distances: tuple[float, ...] = (1.0,)
-    """A fresh 3D fit starts at each of these multiples of the proposed distance."""
+class Method:
+    """No call learns anything about a person."""
+
+    detectors: Sequence[Detector]
+    """In the order in which they search. The last also looks round a lost face's place."""
+    refit_s = 0.0
+    """For how long after a loss a fit from the predicted place is still tried."""
+
+    def __init__(self, folder: Path, config: Config) -> None:
+        self.detectors = [CascadeDetector(folder, thorough=True)]
+        self._templates = TemplateTracker(folder, config.template_method) if config.fallback else None
+
+    def appearance(self) -> Appearance:
+        """That of somebody unknown."""
+        return Appearance(self._templates and self._templates.for_person())
+
+    def start(self, frame: Frame, head: Head, turns: int) -> Observation | None:
+        """Fit from a detector's proposal. `turns` of `np.rot90` set the image upright."""
+        raise NotImplementedError
+
+    def follow(self, frame: Frame, head: Head, landmarks: np.ndarray, known: Appearance, fresh: bool) -> Observation | None:
+        """Fit from a track's predicted head, or from its last landmarks. A `fresh` start must convince anew."""
+        raise NotImplementedError
+
+    def fall_back(self, frame: Frame, head: Head, landmarks: np.ndarray, known: Appearance) -> Observation | None:
+        """Only on this person's own templates: general ones stick to the background."""
+        if known.templates is None or not known.templates.knows_the_person:
+            return None
+        return _follow_templates(frame, head, landmarks, known.templates)
+
+    def looks(self, seen: Observation) -> Looks | None:
+        return None
+
+    def read_features(self, frame: Frame, fit: Fit) -> Eyes:
+        """The eyes of an accepted fit. Its points may be sharpened in place."""
+        return Eyes(openness=eye_openness(fit.points, fit.confidence))
 
 
-def same_methods(a: Config, b: Config) -> bool:
+class LearnedMethod(Method):
+    refit_s = 0.5
+
+    def __init__(self, folder: Path, config: Config) -> None:
+        self._templates = TemplateTracker(folder, config.template_method) if config.fallback else None
+        self._patches, self._anybody = LearnedPatches(folder), ShapePrior()
+        self.detectors = [CascadeDetector(folder, thorough=False), NetworkDetector(folder)]
+        closeups, self._looks = load_closeups(folder), load_looks(folder)
+        self._closeups = closeups and CloseUps(closeups, self._patches.shape)
+        self._eyes = EyeReader(folder, self._patches.shape)
+
+    def start(self, frame: Frame, head: Head, turns: int) -> Observation | None:
+        return _observed(self._patches.fit(frame.image, frame.camera, head, self._anybody, fresh=True))
+
+    def follow(self, frame: Frame, head: Head, landmarks: np.ndarray, known: Appearance, fresh: bool) -> Observation | None:
+        return _observed(self._patches.fit(frame.image, frame.camera, head, known.shape, fresh, known.view))
+
+    def looks(self, seen: Observation) -> Looks | None:
+        assert isinstance(seen.fit, Fit) and seen.fit.evidence
+        view, crop = seen.fit.evidence[:2]
+        return Looks(self._looks(crop)[0], (view.rotation[:, 2] @ seen.head.rotation).tolist())
+
+    def read_features(self, frame: Frame, fit: Fit) -> Eyes:
+        assert fit.evidence
+        if self._closeups:
+            self._closeups.sharpen(frame, fit, fit.evidence.precision)
+        return self._eyes.read(frame, fit, fit.evidence.precision)
+
+
+class GreyMethod(Method):
+    """Once lost, grey patches would settle on whatever is there now, so they wait for a detector."""
+
+    def __init__(self, folder: Path, config: Config) -> None:
+        super().__init__(folder, config)
+        self._patches = GreyPatches(folder)
+
+    def start(self, frame: Frame, head: Head, turns: int) -> Observation | None:
+        starts = (head._replace(translation=head.translation * distance) for distance in START_DISTANCES)
+        fits = (self._patches.fit(frame.image, frame.camera, start, fresh=True) for start in starts)
+        fit = max(filter(None, fits), key=lambda fit: fit.quality, default=None)
+        return fit and Observation.of_fit(fit)
+
+    def follow(self, frame: Frame, head: Head, landmarks: np.ndarray, known: Appearance, fresh: bool) -> Observation | None:
+        if fresh:
+            return self.start(frame, head, 0)
+        fit = self._patches.fit(frame.image, frame.camera, head, fresh=False)
+        return fit and Observation.of_fit(fit, convincing=False)
+
+
+class TemplateMethod(Method):
+    """The Template Selection Tracker alone, on its general templates."""
+
+    _templates: TemplateTracker
+
+    def __init__(self, folder: Path, config: Config) -> None:
+        self.detectors = [CascadeDetector(folder, thorough=True)]
+        self._templates = TemplateTracker(folder, config.template_method, alone=True)
+
+    def start(self, frame: Frame, head: Head, turns: int) -> Observation | None:
+        upright = np.ascontiguousarray(np.rot90(frame.image, turns))
+        spot, _ = locate(frame.camera, head)
+        box = box_of(Spot(turned(spot.centre, turns, frame.image.shape), spot.across))
+        fit = self._templates.for_person().start(upright, box)
+        if fit is None:
+            return None
+        points = turned(fit.landmarks[:, 0] + 1j * fit.landmarks[:, 1], -turns, upright.shape)
+        return Observation.of_templates(fit._replace(landmarks=np.column_stack((points.real, points.imag))), head, True)
+
+    def follow(self, frame: Frame, head: Head, landmarks: np.ndarray, known: Appearance, fresh: bool) -> Observation | None:
+        return known.templates and _follow_templates(frame, head, landmarks, known.templates)
+
+
+def load_method(config: Config) -> Method:
+    kind = {"learned": LearnedMethod, "grey": GreyMethod, "none": TemplateMethod}[config.patches]
+    return kind(expanded(config.model) if config.model else SHIPPED, config)
+
+
+def same_method(a: Config, b: Config) -> bool:
     return all(getattr(a, name) == getattr(b, name) for name in ("model", "patches", "fallback", "template_method"))
 
 
-def load_methods(config: Config) -> Methods:
-    folder = expanded(config.model) if config.model else SHIPPED
-    cascade = CascadeProposer(ViolaJones(folder), thorough=config.patches != "learned")
-    templates = TemplateTracker(folder, config) if config.fallback or config.patches == "none" else None
-    if config.patches == "learned":
-        from face_tracker_ros.tracking.detection.proposal_network import ProposalNetwork
-        from face_tracker_ros.tracking.fitting.learned import LearnedPatches
+def _observed(fit: Fit | None) -> Observation | None:
+    return fit and fit.evidence and Observation.of_fit(fit, fit.evidence.convincing, fit.quality >= quality.SURE)
 
-        return Methods(cascade, NetworkProposer(ProposalNetwork(folder)), Person(LearnedPatches(folder), templates))
-    if config.patches == "grey":
-        from face_tracker_ros.tracking.fitting.grey import START_DISTANCES, GreyPatches
 
-        return Methods(cascade, None, Person(GreyPatches(folder), templates), START_DISTANCES)
-    return Methods(cascade, None, Person(None, templates))
+def _follow_templates(frame: Frame, head: Head, landmarks: np.ndarray, templates: TemplateTracker) -> Observation | None:
+    fit = templates.follow(frame.image, landmarks)
+    return fit and Observation.of_templates(fit, moved(frame.camera, head, landmarks, fit.landmarks), False)

@@ -1,16 +1,35 @@
-"""The pipeline: an image in, faces out."""
+"""The pipeline: an image in, faces out. Each frame is predicted, fitted, associated and committed, in that order."""
 
 import numpy as np
 
 from face_tracker_ros.camera import Camera
 from face_tracker_ros.config import Config
 from face_tracker_ros.errors import InputError
-from face_tracker_ros.tracking.detection.schedule import Search
-from face_tracker_ros.tracking.face import Face, State
-from face_tracker_ros.tracking.frame import Frame, Frames
-from face_tracker_ros.tracking.methods import load_methods, same_methods
-from face_tracker_ros.tracking.people import People
-from face_tracker_ros.tracking.starts import follow_2d, follow_3d, start_2d, start_3d
+from face_tracker_ros.tracking.detection.region import in_region
+from face_tracker_ros.tracking.detection.schedule import Missing, Search
+from face_tracker_ros.tracking.face import Face, Pose, State
+from face_tracker_ros.tracking.fitting.fit import Fit
+from face_tracker_ros.tracking.fitting.observation import Observation
+from face_tracker_ros.tracking.frame import MAX_STEP_S, Frame, Frames
+from face_tracker_ros.tracking.geometry.lens_doubt import with_lens_doubt
+from face_tracker_ros.tracking.geometry.mounting import ahead_from_camera
+from face_tracker_ros.tracking.geometry.spots import overlap
+from face_tracker_ros.tracking.methods import load_method, same_method
+from face_tracker_ros.tracking.tracks.association import associate, surplus
+from face_tracker_ros.tracking.tracks.camera_motion import CameraMotion
+from face_tracker_ros.tracking.tracks.motion import LOG_RATIOS
+from face_tracker_ros.tracking.tracks.roster import Roster
+from face_tracker_ros.tracking.tracks.track import Track, TrackState
+
+GAP_S = 0.1
+"""A fit goes on across this short a loss, as under a pulsed lamp. After a longer one it must convince anew."""
+RETRY_S = 0.4
+"""How long the fallback keeps trying after it has missed."""
+LOOKS_PERIOD_S = 0.15
+"""How often the looks are checked of a face that is just where it was expected."""
+
+Sources = dict[Observation, Track | None]
+"""Each observation, and the track from whose prediction it was fitted."""
 
 
 class FaceTracker:
@@ -22,10 +41,9 @@ class FaceTracker:
     def __init__(self, config: Config | None = None, camera: Camera | None = None) -> None:
         self.camera = camera
         self._config = Config() if config is None else _checked(config)
-        self._methods = load_methods(self._config)
-        self._frames = Frames()
-        self._search = Search(self._methods, self._config)
-        self._people = People(self._config)
+        self._method = load_method(self._config)
+        self._frames, self._camera_motion, self._roster = Frames(), CameraMotion(), Roster(self._config)
+        self.config = self._config
 
     def process(self, image: np.ndarray, stamp: float) -> list[Face]:
         """The faces in a uint8 grey or BGR image taken at `stamp` seconds, the primary one first.
@@ -33,43 +51,113 @@ class FaceTracker:
         Bad input raises `InputError` and leaves the tracker as it was.
         """
         frame = self._frames.next(image, stamp, self.camera, self._config.horizontal_fov_deg)
+        self._predict(frame)
+        sources = self._fit(frame)
+        matched, strangers = self._associate(frame, sources)
+        self._fall_back(frame, matched, strangers)
+        return self._commit(frame, matched, strangers)
+
+    def _predict(self, frame: Frame) -> None:
+        roster = self._roster
+        roster.expire(frame.time_s, min(frame.step_s, MAX_STEP_S))
         if frame.jumped:
-            self._people.restart(self._methods.anybody, frame)
-        self._follow(frame)
-        self._find(frame)
-        self._fall_back(frame)
-        return self._people.report(frame)
+            roster.tentative = []
+            for track in roster.tracks:
+                track.restart(frame, self._method.appearance())
+        if roster.tracks or roster.tentative:
+            turn = self._camera_motion.measure(frame)
+            for track in roster.tracks + roster.tentative:
+                track.motion.predict(frame.step_s, turn)
+        else:
+            self._camera_motion.forget()
 
-    def _follow(self, frame: Frame) -> None:
-        """Refine each face from the last frame."""
-        for track in self._people.tracks:
-            if track.state is State.TRACKING:
-                self._people.follow(track, follow_3d(track, frame), frame)
-            elif track.state is State.FALLBACK and self._config.patches == "none":
-                self._people.follow(track, follow_2d(track, frame), frame)
-        self._people.separate(frame)
+    def _fit(self, frame: Frame) -> Sources:
+        """Fit from each prediction and from the detectors' proposals, and keep one observation of each face."""
+        roster, followed = self._roster, {}
+        for track in roster.tracks + roster.tentative:
+            if frame.time_s - track.seen_s <= max(self._method.refit_s, frame.step_s) + 1e-6:
+                fresh = frame.time_s - track.fitted_s > max(GAP_S, frame.step_s) + 1e-6
+                seen = self._method.follow(frame, track.predicted, track.landmarks, track.appearance, fresh)
+                if seen and in_region(self._config, frame.camera, seen.centre, loosely=True):
+                    followed[track] = seen
+        followed = _one_to_a_face(followed)
+        missing = [Missing(track.predicted, frame.time_s - track.seen_s) for track in roster.tracks if track not in followed]
+        found = self._search.find(frame, list(followed.values()), missing, roster.wanted(followed))
+        sources: Sources = {seen: track for track, seen in followed.items()}
+        for new in found:
+            rivals = [seen for seen in sources if overlap(seen.centre, new.centre)]
+            if all(new.fit.quality > rival.fit.quality for rival in rivals):
+                sources = {seen: track for seen, track in sources.items() if seen not in rivals}
+                sources[new] = None
+        return sources
 
-    def _find(self, frame: Frame) -> None:
-        """Start afresh wherever a face is proposed. This also takes a face back from the fallback."""
-        for head, owner in self._search.proposals(frame, self._people):
-            person = owner.person if owner else self._methods.anybody.another()
-            if person.patches:
-                sighting = start_3d(person.patches, frame, head, self._methods.start_distances)
-            else:
-                sighting = start_2d(person, frame, head, self._config)
-            if sighting:
-                self._people.admit(sighting, person, owner, frame)
+    def _associate(self, frame: Frame, sources: Sources) -> tuple[dict[Track, Observation], Sources]:
+        """The observation of each track that has an id, and those that are left over."""
+        for seen, track in sources.items():
+            expected = track and track.state is TrackState.CONFIRMED and track.motion.log_ratio(seen.place) >= LOG_RATIOS[1]
+            if not (track and expected and frame.time_s - track.looked_s < LOOKS_PERIOD_S):
+                seen.looks = self._method.looks(seen)
+        tracks, observations = self._roster.tracks, list(sources)
+        pairs = associate(tracks, observations)
+        strangers: Sources = {}
+        for index, (seen, track) in enumerate(sources.items()):
+            if index not in pairs:
+                tentative = track if track and not track.id and surplus(track, seen) > 0 else None
+                if (tentative or seen.convincing) and in_region(self._config, frame.camera, seen.centre):
+                    strangers[seen] = tentative
+        return {tracks[track]: observations[seen] for seen, track in pairs.items()}, strangers
 
-    def _fall_back(self, frame: Frame) -> None:
-        """Let the templates hold, for a while, a face on which the 3D fit has failed."""
-        for track in self._people.missing():
-            if track.may_fall_back(frame, self._config.fallback_limit_s):
-                self._people.hold(track, follow_2d(track, frame), frame)
+    def _fall_back(self, frame: Frame, matched: dict[Track, Observation], strangers: Sources) -> None:
+        """Let the templates hold, for a while, a face for which no 3D fit was accepted."""
+        for track in self._roster.tracks:
+            recent = frame.time_s - track.seen_s < RETRY_S + frame.step_s
+            if track not in matched and recent and frame.time_s - track.fitted_s <= self._config.fallback_limit_s:
+                seen = self._method.fall_back(frame, track.head, track.landmarks, track.appearance)
+                if (
+                    seen
+                    and surplus(track, seen) > 0
+                    and in_region(self._config, frame.camera, seen.centre, loosely=True)
+                    and not any(overlap(other.centre, seen.centre) for other in (*matched.values(), *strangers))
+                ):
+                    matched[track] = seen
+
+    def _commit(self, frame: Frame, matched: dict[Track, Observation], strangers: Sources) -> list[Face]:
+        """Only now does a track learn, and change its state."""
+        roster, faces = self._roster, []
+        everybody = roster.admit(matched, list(strangers.items()), self._method.appearance, frame.time_s)
+        primary = roster.primary(frame.time_s)
+        for track in roster.tracks + roster.tentative:
+            if track.state is TrackState.CONFIRMED:
+                faces.append(self._report(frame, track, everybody[track], track is primary))
+            elif track.state is TrackState.TENTATIVE:
+                seen = everybody[track]
+                track.learn(frame, seen, frame.camera.project(seen.fit.points) if isinstance(seen.fit, Fit) else seen.fit.landmarks)
+        return faces
+
+    def _report(self, frame: Frame, track: Track, seen: Observation, primary: bool) -> Face:
+        """Arrays that the track keeps are copied, because the caller may write to what it is given."""
+        fit = seen.fit
+        if not isinstance(fit, Fit):
+            track.learn(frame, seen, fit.landmarks)
+            return Face(track.id, primary, State.FALLBACK, fit.landmarks.copy(), fit.confidence, fit.quality)
+        eyes = self._method.read_features(frame, fit)
+        track.learn(frame, seen, frame.camera.project(fit.points))
+        head, eyes = track.steadied(fit, eyes, frame.time_s)
+        covariance = with_lens_doubt(fit.covariance, head.translation) if frame.camera.assumed else fit.covariance
+        pose = Pose(head.rotation.copy(), head.translation.copy(), covariance, self._ahead_from_camera)
+        landmarks = track.landmarks.copy()
+        return Face(track.id, primary, State.TRACKING, landmarks, fit.confidence, fit.quality, pose, fit.points, eyes)
 
     def reset(self) -> None:
         """Forget everybody, and search the whole of the next image. Ids go on counting."""
         self._frames = Frames()
-        self._people.tracks.clear()
+        self._roster.clear()
+        self._camera_motion.forget()
+
+    @property
+    def camera_in_use(self) -> Camera | None:
+        """That of the last image: `camera` scaled to it, or else the assumed view. None before the first image."""
+        return self._frames.camera
 
     @property
     def searched_fully(self) -> bool:
@@ -82,12 +170,22 @@ class FaceTracker:
 
     @config.setter
     def config(self, config: Config) -> None:
-        if not same_methods(_checked(config), self._config):
-            self._methods = load_methods(config)
+        if not same_method(_checked(config), self._config):
+            self._method = load_method(config)
             self._frames.jump()
-        self._config = config
-        self._search = Search(self._methods, config)
-        self._people.configure(config)
+        self._config = self._roster.config = config
+        self._search, self._ahead_from_camera = Search(self._method, config), ahead_from_camera(config)
+
+
+def _one_to_a_face(followed: dict[Track, Observation]) -> dict[Track, Observation]:
+    """Where the fits of two tracks have met, that of the one which was heading there is kept."""
+    if len(followed) < 2:
+        return followed
+    kept: dict[Track, Observation] = {}
+    for track, seen in sorted(followed.items(), key=lambda pair: -pair[0].motion.log_ratio(pair[1].place)):
+        if not any(overlap(other.centre, seen.centre) for other in kept.values()):
+            kept[track] = seen
+    return kept
 
 
 def _checked(config: Config) -> Config:

@@ -1,18 +1,18 @@
 """The detectors, behind one interface. They only propose: the fit accepts or rejects."""
 
 import cmath
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+import math
+from pathlib import Path
+from typing import NamedTuple, Protocol
 
 import cv2
 import numpy as np
 
+from face_tracker_ros.tracking.detection.proposal_network import ProposalNetwork
 from face_tracker_ros.tracking.detection.scaling import reduced, single_threaded
 from face_tracker_ros.tracking.detection.viola_jones import COARSE_PX, FINE_PX, ViolaJones
 from face_tracker_ros.tracking.geometry.mounting import turned
 from face_tracker_ros.tracking.geometry.spots import Spot
-
-if TYPE_CHECKING:
-    from face_tracker_ros.tracking.detection.proposal_network import ProposalNetwork
 
 BOX_WIDTHS = 1.13
 """A Viola-Jones box's side, in face widths. This and the next are medians over training photographs."""
@@ -47,21 +47,24 @@ def box_of(spot: Spot) -> np.ndarray:
     return np.array([spot.centre.real + 0.5 - side / 2, spot.centre.imag + 0.5 - side * (0.5 + BOX_DROP), side, side])
 
 
-class Proposer(Protocol):
+class Detector(Protocol):
     tile_faces: float
     """The side, in the smallest faces, of the largest area that one frame's share of a search may cover."""
+    most_across: tuple[float, float, float]
+    """How many of the smallest faces fit the image's shorter side: in a full search, any sweep, and the quick one."""
 
     def propose(self, image: np.ndarray, area: Area, turns: int) -> list[Spot]:
         """The likeliest first. `turns` of `np.rot90` set the image upright."""
 
 
-class CascadeProposer:
+class CascadeDetector:
     """Viola-Jones: quickly beside the network, or thoroughly where it is the only detector."""
 
-    def __init__(self, detector: ViolaJones, thorough: bool) -> None:
-        self._detector = detector
+    def __init__(self, folder: Path, thorough: bool) -> None:
+        self._detector = ViolaJones(folder)
         self._thorough = thorough
         self.tile_faces = 9.0 if thorough else 6.0
+        self.most_across = (math.inf, math.inf, 0.0) if thorough else (7.0, 4.0, 0.0)
 
     def propose(self, image: np.ndarray, area: Area, turns: int) -> list[Spot]:
         if not self._thorough:
@@ -91,14 +94,15 @@ class CascadeProposer:
         return list(map(Spot, centres, (width + height) / 2 / BOX_WIDTHS * 1j**turns))
 
 
-class NetworkProposer:
+class NetworkDetector:
     """The learned proposals: any pose and any roll."""
 
     tile_faces = 20.0
+    most_across = (math.inf, math.inf, 20.0)
     _FACE_PX = 16
 
-    def __init__(self, network: "ProposalNetwork") -> None:
-        self._network = network
+    def __init__(self, folder: Path) -> None:
+        self._network = ProposalNetwork(folder)
 
     def propose(self, image: np.ndarray, area: Area, turns: int) -> list[Spot]:
         part = area.of(image)

@@ -4,15 +4,14 @@ import math
 
 from face_tracker_ros.camera import Camera
 from face_tracker_ros.config import Config
-from face_tracker_ros.tracking.geometry.head import WIDTH_M
-from face_tracker_ros.tracking.geometry.spots import Point
+from face_tracker_ros.tracking.geometry.head import WIDTH_M, Point
 
 _SLACK_WIDTHS = 0.75
 _SLACK_RATIO = 1.3
 
 
-def in_seat(config: Config, camera: Camera, centre: Point, loosely: bool = False) -> bool:
-    """A track starts only in the seat. A proposal, and a person who leans out, need only be `loosely` in it."""
+def in_region(config: Config, camera: Camera, centre: Point, loosely: bool = False) -> bool:
+    """A track starts only inside. A proposal, and a person who leans out, need only be `loosely` so."""
     distance_m = math.hypot(*centre)
     near_m, far_m = config.distance_range_m
     ratio = _SLACK_RATIO if loosely else 1.0

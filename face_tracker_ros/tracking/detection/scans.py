@@ -1,22 +1,16 @@
 """One search of the image, cut into scans that each take a few milliseconds at most."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from face_tracker_ros.camera import Camera
 from face_tracker_ros.config import Config
-from face_tracker_ros.tracking.detection.detectors import Area, Proposer
+from face_tracker_ros.tracking.detection.detectors import Area, Detector
 from face_tracker_ros.tracking.geometry.head import WIDTH_M
-from face_tracker_ros.tracking.methods import Methods
 
 MAX_FACES_ACROSS = 72
 """Past 4K, the smallest face grows with the image, which bounds the cost of a search."""
-CASCADE_ACROSS = 7
-"""Beside the network, Viola-Jones looks only for faces of which at most this many fit the image's shorter side."""
-SWEPT_CASCADE_ACROSS = 4
-QUICK_ACROSS = 20
-"""The network's quick sweep is for such faces."""
 HURRIED_PERIOD_S = 0.2
 QUICK_PERIOD_S = 0.4
 SLOW_PERIOD_S = 0.8
@@ -24,7 +18,7 @@ _OVERLAP_FACES = 2.2
 
 
 class Scan(NamedTuple):
-    proposer: Proposer
+    detector: Detector
     area: Area
 
 
@@ -39,13 +33,13 @@ def octaves(config: Config, camera: Camera) -> list[float]:
     return [smallest * 2**octave for octave in range(math.floor(math.log2(largest / smallest)), -1, -1)]
 
 
-def tiles(proposer: Proposer, config: Config, camera: Camera, face_px: float) -> list[Scan]:
+def tiles(detector: Detector, config: Config, camera: Camera, face_px: float) -> list[Scan]:
     """Overlapping areas that hold every face of one octave whose centre is in the search region."""
     left, top, right, bottom = config.search_region
     return [
-        Scan(proposer, Area(x0, y0, x1, y1, face_px))
-        for y0, y1 in _spans(top, bottom, camera.height, face_px, proposer.tile_faces)
-        for x0, x1 in _spans(left, right, camera.width, face_px, proposer.tile_faces)
+        Scan(detector, Area(x0, y0, x1, y1, face_px))
+        for y0, y1 in _spans(top, bottom, camera.height, face_px, detector.tile_faces)
+        for x0, x1 in _spans(left, right, camera.width, face_px, detector.tile_faces)
     ]
 
 
@@ -75,22 +69,17 @@ class Sweep:
 
 
 class Plan:
-    """The scans of one camera's images, from large faces to small, with Viola-Jones first in each octave."""
+    """The scans of one camera's images, from large faces to small, with the detectors in turn in each octave."""
 
-    def __init__(self, methods: Methods, config: Config, camera: Camera) -> None:
+    def __init__(self, detectors: Sequence[Detector], config: Config, camera: Camera) -> None:
         self.scans: list[Scan] = []
         self._quick, self._slow = Sweep(), Sweep()
         for face_px in octaves(config, camera):
             across = min(camera.width, camera.height) / face_px
-            if methods.network is None or across <= CASCADE_ACROSS:
-                scans = tiles(methods.cascade, config, camera, face_px)
-                self.scans += scans
-                if methods.network is None or across <= SWEPT_CASCADE_ACROSS:
-                    self._slow.scans += scans
-            if methods.network is not None:
-                scans = tiles(methods.network, config, camera, face_px)
-                self.scans += scans
-                (self._quick if across <= QUICK_ACROSS else self._slow).scans += scans
+            for detector in detectors:
+                scans, (ever, swept, quickly) = tiles(detector, config, camera, face_px), detector.most_across
+                self.scans += scans if across <= ever else []
+                (self._quick if across <= quickly else self._slow).scans += scans if across <= swept else []
 
     def due(self, step_s: float, hurry: bool) -> list[Scan]:
         """One frame's share of a search that is spread over time."""

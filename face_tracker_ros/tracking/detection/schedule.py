@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
 from itertools import groupby, islice
 from typing import NamedTuple
 
@@ -11,15 +11,14 @@ import numpy as np
 from face_tracker_ros.config import Config
 from face_tracker_ros.model.shape import MODES
 from face_tracker_ros.tracking.detection.detectors import around
+from face_tracker_ros.tracking.detection.region import in_region
 from face_tracker_ros.tracking.detection.scans import Plan, Scan
-from face_tracker_ros.tracking.face import State
+from face_tracker_ros.tracking.fitting.observation import Observation
 from face_tracker_ros.tracking.frame import Frame
 from face_tracker_ros.tracking.geometry.head import FRONTAL, Head
 from face_tracker_ros.tracking.geometry.mounting import quarter_turns, turn
-from face_tracker_ros.tracking.geometry.spots import centre_of, locate, place
-from face_tracker_ros.tracking.methods import Methods
-from face_tracker_ros.tracking.people import People
-from face_tracker_ros.tracking.tracks.track import Track
+from face_tracker_ros.tracking.geometry.spots import locate, overlap, place
+from face_tracker_ros.tracking.methods import Method
 
 FULL_SEARCH_GAP_S = 1.0
 ALERT_S = 30.0
@@ -33,16 +32,16 @@ FITS_PER_S = 36
 """Of the sweeps' proposals. The rest wait their turn, so that no frame is slow."""
 
 
-class Proposal(NamedTuple):
-    head: Head
-    track: Track | None = None
-    """Whose last pose this is, if no detector proposed it."""
+class Missing(NamedTuple):
+    """Somebody whom no fit from their prediction has found."""
+
+    predicted: Head
+    absent_s: float
 
 
 class Search:
-    def __init__(self, methods: Methods, config: Config) -> None:
-        self._methods = methods
-        self._config = config
+    def __init__(self, method: Method, config: Config) -> None:
+        self._method, self._config = method, config
         self._turns = quarter_turns(config)
         self._rotation = FRONTAL @ turn(1, config.start_pitch_deg)
         self._per_scan = config.max_faces + SPARE_PROPOSALS
@@ -51,73 +50,65 @@ class Search:
         self._searched_s = self._missed_s = -math.inf
         self.was_full = False
 
-    def proposals(self, frame: Frame, people: People) -> Iterator[Proposal]:
-        """Heads to start a fit from, for as long as `people` wants more: first where faces were, then elsewhere."""
+    def find(self, frame: Frame, known: Sequence[Observation], missing: Sequence[Missing], wanted: int) -> list[Observation]:
+        """Faces other than the `known` ones, until `wanted` are sure: first where faces were, then elsewhere."""
         if frame.jumped or self._plan is None:
-            self._plan = Plan(self._methods, self._config, frame.camera)
+            self._plan = Plan(self._method.detectors, self._config, frame.camera)
             self._searched_s = self._missed_s = -math.inf
             self._waiting.clear()
         self.was_full = False
-        for track in people.missing():
-            yield from self._where_it_was(track, frame, people)
-        if not people.wants_more():
+        if wanted <= 0:
             self._waiting.clear()
-            return
+            return []
+        seen = list(known)
+
+        def enough() -> bool:
+            return sum(new.sure for new in seen[len(known) :]) >= wanted
+
+        for head, absent_s in missing:
+            self._missed_s = frame.time_s
+            if absent_s <= EAGER_S or absent_s % REVISIT_S < frame.step_s:
+                nearby = Scan(self._method.detectors[-1], around(locate(frame.camera, head)[0], 1.5, frame.image.shape))
+                self._fit(frame, self._scan(frame, [nearby], seen, 1), seen)
         rested = frame.time_s - self._searched_s >= FULL_SEARCH_GAP_S
-        self.was_full = frame.jumped or (rested and any(map(self._just_lost, people.missing())))
-        held = sum(track.state is State.FALLBACK for track in people.missing())
-        if not self.was_full and people.wants_more(besides=held):
-            yield from self._swept(self._plan, frame, people)
-            # A sweep meets faces in any order, so it may have passed over a larger one.
-            self.was_full = rested and people.has_newcomer() and self._methods.network is not None
+        just_lost = any(absent_s <= frame.step_s + 1e-6 for _, absent_s in missing)
+        if not enough():
+            self.was_full = frame.jumped or (rested and just_lost)
+            if not self.was_full:
+                self._sweep(frame, self._plan, seen)
+                # A sweep meets faces in any order, so it may have passed over a larger one.
+                self.was_full = rested and enough() and len(self._method.detectors) > 1
         if self.was_full:
             self._searched_s = -math.inf if frame.jumped else frame.time_s
-            yield from self._everywhere(self._plan, frame, people)
+            for _, octave in groupby(self._plan.scans, lambda scan: scan.area.face_px):
+                self._fit(frame, self._scan(frame, octave, seen, self._per_scan), seen)
+                if enough():
+                    break
+        return seen[len(known) :]
 
-    def _where_it_was(self, track: Track, frame: Frame, people: People) -> Iterator[Proposal]:
-        self._missed_s = frame.time_s
-        absent_s = 0.0 if frame.jumped else frame.time_s - track.seen_s
-        if track.sighting or (absent_s > EAGER_S and absent_s % REVISIT_S >= frame.step_s):
-            return
-        if absent_s <= EAGER_S and self._refits(track, frame) and people.wants(track.centre, frame):
-            yield Proposal(track.head, track)
-        if not track.sighting:
-            at_home = absent_s > EAGER_S and absent_s // REVISIT_S % 2
-            spot, _ = locate(frame.camera, track.home if at_home else track.predicted(frame))
-            nearby = Scan(self._methods.network or self._methods.cascade, around(spot, 1.5, frame.image.shape))
-            yield from map(Proposal, self._scanned([nearby], frame, people, 1))
-
-    def _swept(self, plan: Plan, frame: Frame, people: People) -> Iterator[Proposal]:
+    def _sweep(self, frame: Frame, plan: Plan, seen: list[Observation]) -> None:
         due = plan.due(frame.step_s, hurry=frame.time_s - self._missed_s < ALERT_S)
-        self._waiting += self._scanned(due, frame, people, self._per_scan)
-        waiting = (self._waiting.popleft() for _ in range(len(self._waiting)))
-        yield from islice(_wanted(waiting, frame, people), math.ceil(FITS_PER_S * frame.step_s))
+        self._waiting += self._scan(frame, due, seen, self._per_scan)
+        share = min(math.ceil(FITS_PER_S * frame.step_s), len(self._waiting))
+        self._fit(frame, [self._waiting.popleft() for _ in range(share)], seen)
 
-    def _everywhere(self, plan: Plan, frame: Frame, people: People) -> Iterator[Proposal]:
-        for _, octave in groupby(plan.scans, lambda scan: scan.area.face_px):
-            yield from _wanted(self._scanned(octave, frame, people, self._per_scan), frame, people)
-            if not people.wants_more():
-                return
-
-    def _scanned(self, scans: Iterable[Scan], frame: Frame, people: People, per_scan: int) -> list[Head]:
-        """The likeliest wanted heads of each scan, the nearest first."""
+    def _scan(self, frame: Frame, scans: Iterable[Scan], seen: Sequence[Observation], per_scan: int) -> list[Head]:
+        """The likeliest free heads of each scan, the nearest first."""
         heads: list[Head] = []
-        for proposer, area in scans:
-            spots = proposer.propose(frame.image, area, self._turns)
+        for detector, area in scans:
+            spots = detector.propose(frame.image, area, self._turns)
             found = (place(frame.camera, spot, self._rotation, np.zeros(MODES)) for spot in spots)
-            heads += (proposal.head for proposal in islice(_wanted(found, frame, people), per_scan))
-        return sorted(heads, key=lambda head: math.hypot(*centre_of(head)))
+            heads += islice((head for head in found if self._is_free(frame, head, seen)), per_scan)
+        return sorted(heads, key=lambda head: math.hypot(*head.centre))
 
-    def _refits(self, track: Track, frame: Frame) -> bool:
-        """Whether to start from the last pose. Once lost, grey patches would settle on whatever is there now."""
-        if track.state is State.TRACKING or not track.person.patches:
-            return False
-        return frame.jumped or track.state is State.FALLBACK or self._methods.network is not None
+    def _fit(self, frame: Frame, heads: Iterable[Head], seen: list[Observation]) -> None:
+        """Add the faces that these proposals lead to."""
+        for head in heads:
+            new = self._is_free(frame, head, seen) and self._method.start(frame, head, self._turns)
+            if new and self._is_free(frame, new.head, seen):
+                seen.append(new)
 
-    def _just_lost(self, track: Track) -> bool:
-        return track.state is (State.TRACKING if track.person.patches else State.FALLBACK)
-
-
-def _wanted(heads: Iterable[Head], frame: Frame, people: People) -> Iterator[Proposal]:
-    """Lazily, because each fit changes what is still wanted."""
-    return (Proposal(head) for head in heads if people.wants(centre_of(head), frame))
+    def _is_free(self, frame: Frame, head: Head, seen: Sequence[Observation]) -> bool:
+        centre = head.centre
+        taken = any(other.sure and overlap(other.centre, centre) for other in seen)
+        return not taken and in_region(self._config, frame.camera, centre, loosely=True)

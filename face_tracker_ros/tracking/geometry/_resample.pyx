@@ -3,7 +3,7 @@
 
 import numpy as np
 
-from libc.math cimport floor
+from libc.math cimport floor, hypot
 from libc.stdint cimport int16_t, int32_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free, malloc
 from libc.string cimport memcpy
@@ -15,6 +15,7 @@ cdef enum:
     MAX_BLOCK = 64  # with MAX_ROWS, keeps a block's sum within 16 bits
     MAX_ROWS = 4  # a taller block is sampled at this many rows
     ONE = 128  # interpolation weights have 7 bits
+    NOISE = 6  # grey levels by which a thumbnail may change in a still scene
 
 ctypedef union Lanes:
     uint64_t all
@@ -133,7 +134,7 @@ def shrink(image, int block):
 
 
 cdef void _interpolate(const uint8_t *source, int width, int height, const float *nodes, int cells,
-                       uint8_t *out, int size, float *scratch):
+                       uint8_t *out, int rows, int size, float *scratch):
     """Bilinear samples, in passes that the compiler vectorises. `nodes` holds every x, then every y."""
     cdef int side = cells + 1, line, cell, x, y, column, row
     cdef float *lines = scratch
@@ -154,7 +155,8 @@ cdef void _interpolate(const uint8_t *source, int width, int height, const float
         for line in range(2 * side):
             xs = nodes + line * side + cell
             lines[line * size + x] = xs[0] + part * (xs[1] - xs[0])
-    for y in range(size):
+    pitch = <float>cells / (rows - 1)
+    for y in range(rows):
         place = y * pitch
         cell = min(<int>place, cells - 1)
         part = place - cell
@@ -179,22 +181,40 @@ cdef void _interpolate(const uint8_t *source, int width, int height, const float
             out[y * size + x] = (above * <int16_t>(ONE - down[x]) + below * down[x] + ONE * ONE // 2) >> 14
 
 
-def warp(image, const double[:, ::1] grids, int cells, int size, double scale):
+cdef double _scale(const double *grid, int cells, int width):
+    """Along the top and the bottom of the cell in the grid's middle."""
+    cdef const double *top = grid + 2 * (cells // 2) * (cells + 2)
+    cdef const double *bottom = top + 2 * (cells + 1)
+    cdef double across = hypot(top[2] - top[0], top[3] - top[1]) + hypot(bottom[2] - bottom[0], bottom[3] - bottom[1])
+    return across * cells / (2 * (width - 1))
+
+
+def source_scale(const double[:, ::1] grid, int cells, int width):
+    if not (cells >= 1 and grid.shape[0] == (cells + 1) * (cells + 1) and grid.shape[1] == 2):
+        raise ValueError("the grid does not match the crop")
+    return _scale(&grid[0, 0], cells, width)
+
+
+def warp(image, const double[:, ::1] grids, int cells, int height, int width):
     cdef Pixels pixels
     cdef Py_ssize_t count = (cells + 1) * (cells + 1), crop
     cdef uint8_t[:, ::1] out
-    if not (1 <= cells <= 64 and 2 <= size <= 4096 and grids.shape[0] % count == 0 and grids.shape[1] == 2):
+    cdef double scale
+    if not (1 <= cells <= 64 and 2 <= min(height, width) and max(height, width) <= 4096
+            and grids.shape[0] % count == 0 and grids.shape[1] == 2):
         raise ValueError("the grid does not match the crop")
     owner = _read(image, &pixels)
-    out = result = np.zeros((grids.shape[0] // count * size, size), np.uint8)
-    # A block mean and bilinear interpolation together blur by about half a pixel of the crop.
-    cdef int block = <int>min(0.8 * scale + 0.6, <double>MAX_BLOCK) if scale > 1 else 1
+    out = result = np.zeros((grids.shape[0] // count * height, width), np.uint8)
     for crop in range(grids.shape[0] // count):
-        _warp(&pixels, block, &grids[crop * count, 0], cells, &out[crop * size, 0], size)
+        # A block mean and bilinear interpolation together blur by about half a pixel of the crop.
+        scale = _scale(&grids[crop * count, 0], cells, width)
+        _warp(&pixels, <int>min(0.8 * scale + 0.6, <double>MAX_BLOCK) if scale > 1 else 1, &grids[crop * count, 0],
+              cells, &out[crop * height, 0], height, width)
     return result
 
 
-cdef int _warp(const Pixels *pixels, int block, const double *grid, int cells, uint8_t *out, int size) except -1:
+cdef int _warp(const Pixels *pixels, int block, const double *grid, int cells, uint8_t *out, int rows,
+               int size) except -1:
     cdef int count = (cells + 1) * (cells + 1), axis, node, width, height
     cdef double low, high, limit, place
     cdef Py_ssize_t start[2]
@@ -226,8 +246,31 @@ cdef int _warp(const Pixels *pixels, int block, const double *grid, int cells, u
         for axis in range(2):
             for node in range(count):
                 nodes[axis * count + node] = ((grid[2 * node + axis] + 0.5) / block + 0.5 - start[axis]) * ONE + 0.5
-        _interpolate(source, width, height, nodes, cells, out, size, nodes + 2 * count)
+        _interpolate(source, width, height, nodes, cells, out, rows, size, nodes + 2 * count)
     finally:
         free(source)
         free(nodes)
     return 0
+
+
+def thumbnail(image, int height, int width, const uint8_t[:, ::1] last):
+    cdef Pixels pixels
+    cdef Py_ssize_t x, y, column, gap
+    cdef int mean, changed = 0
+    cdef const uint8_t *upper
+    cdef const uint8_t *lower
+    if not (height > 0 and width > 0 and (last is None or (last.shape[0] == height and last.shape[1] == width))):
+        raise ValueError("the thumbnails do not match")
+    owner = _read(image, &pixels)
+    result = np.empty((height, width), np.uint8)
+    cdef uint8_t[:, ::1] out = result
+    cdef Py_ssize_t pitch = ((pixels.width - 1) << 16) // width
+    gap = (pitch >> 17) * pixels.step
+    for y in range(height):
+        upper = pixels.first + pixels.channels // 2 + (4 * y + 1) * pixels.height // (4 * height) * pixels.row_step
+        lower = pixels.first + pixels.channels // 2 + (4 * y + 3) * pixels.height // (4 * height) * pixels.row_step
+        for x in range(width):
+            column = ((x * pitch + pitch // 4) >> 16) * pixels.step
+            out[y, x] = mean = (upper[column] + upper[column + gap] + lower[column] + lower[column + gap]) >> 2
+            changed += last is not None and abs(mean - last[y, x]) > NOISE
+    return result, changed / <double>(height * width)

@@ -1,5 +1,6 @@
 """A head's pose and shape, and the conventions that frame it."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,9 @@ CENTRE_M = np.array([-0.04, 0.0, -0.035])
 WIDTH_M = 0.15
 """The width of the average face at its centre: what "a face so many pixels wide" measures."""
 
+Point = Sequence[float]
+"""Three plain floats, in a camera's frame."""
+
 
 class Head(NamedTuple):
     """The face frame in the frame of a camera, real or virtual, and the shape model's coefficients."""
@@ -24,11 +28,6 @@ class Head(NamedTuple):
     translation: np.ndarray
     shape: np.ndarray
 
-
-def apparent_roll(rotation: np.ndarray) -> np.ndarray:
-    """The clockwise angle in radians by which a head on the optical axis leans in the image.
-
-    The head's up axis counts twice and its side axis once, so the angle is defined in profile
-    and from below alike. Takes one rotation matrix or a stack.
-    """
-    return np.arctan2(2 * rotation[..., 0, 2] + rotation[..., 1, 1], rotation[..., 0, 1] - 2 * rotation[..., 1, 2])
+    @property
+    def centre(self) -> Point:
+        return (self.rotation.dot(CENTRE_M) + self.translation).tolist()

@@ -1,18 +1,15 @@
 """Between a face's place in the image and a head's in space."""
 
 import math
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from face_tracker_ros.camera import Camera
-from face_tracker_ros.tracking.geometry.head import CENTRE_M, WIDTH_M, Head
+from face_tracker_ros.tracking.geometry.head import CENTRE_M, WIDTH_M, Head, Point
 from face_tracker_ros.tracking.geometry.view import View
 
-Point = Sequence[float]
-"""A head's centre in the camera's frame, as three plain floats."""
-
+OVERLAP_WIDTHS = 0.45
 _ACROSS = np.array([(-WIDTH_M / 2, 0.0, 0.0), (WIDTH_M / 2, 0.0, 0.0)])
 
 
@@ -22,10 +19,6 @@ class Spot(NamedTuple):
     centre: complex
     across: complex
     """From one side of the face to the other: its width, at the angle of its roll."""
-
-
-def centre_of(head: Head) -> Point:
-    return (head.rotation.dot(CENTRE_M) + head.translation).tolist()
 
 
 def place(camera: Camera, spot: Spot, rotation: np.ndarray, shape: np.ndarray) -> Head:
@@ -43,7 +36,7 @@ def place(camera: Camera, spot: Spot, rotation: np.ndarray, shape: np.ndarray) -
 def locate(camera: Camera, head: Head) -> tuple[Spot, np.ndarray]:
     """The inverse of `place`: a head's spot, and its `view_from_face`."""
     view = View.facing(camera, head, 1, 1.0)
-    left, right = camera.project(_ACROSS.dot(view.rotation.T) + centre_of(head)).view(complex).ravel().tolist()
+    left, right = camera.project(_ACROSS.dot(view.rotation.T) + head.centre).view(complex).ravel().tolist()
     return Spot((left + right) / 2, right - left), view.rotation.T.dot(head.rotation)
 
 
@@ -64,9 +57,8 @@ def carried(head: Head, old: Camera, new: Camera) -> Head:
     return place(new, Spot((spot.centre + corner) * scale - corner, spot.across * scale), rotation, head.shape)
 
 
-def separation(a: Point, b: Point) -> tuple[float, float]:
-    """How far apart two heads appear, in widths of the nearer face, and the log of their distances' ratio."""
+def overlap(a: Point, b: Point) -> bool:
+    """Whether two heads' centres appear so close that they are one face, or one hides the other."""
     (ax, ay, az), (bx, by, bz) = a, b
     p, q = math.hypot(ax, ay, az) or 1e-9, math.hypot(bx, by, bz) or 1e-9
-    angle = math.hypot(ax / p - bx / q, ay / p - by / q, az / p - bz / q)
-    return angle * min(p, q) / WIDTH_M, abs(math.log(p / q))
+    return math.hypot(ax / p - bx / q, ay / p - by / q, az / p - bz / q) * min(p, q) < OVERLAP_WIDTHS * WIDTH_M

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from face_tracker_ros.camera import Camera
-from face_tracker_ros.tracking.geometry._resample import warp
-from face_tracker_ros.tracking.geometry.head import CENTRE_M, Head
+from face_tracker_ros.tracking.geometry._axes import upright_axes
+from face_tracker_ros.tracking.geometry._resample import source_scale, warp
+from face_tracker_ros.tracking.geometry.head import Head
 
 _CELLS = 12
 """Only a grid of this many cells a side goes through the lens model. The pixels between are interpolated."""
@@ -24,33 +25,23 @@ class View(NamedTuple):
     """`camera_from_view`."""
     size_px: int
     focal_px: float
+    span_m: float
+    """How much of the head that it was aimed at it spans."""
 
     @classmethod
     def facing(cls, camera: Camera, head: Head, size_px: int, span_m: float) -> "View":
-        """Centred on the head, `span_m` wide there, and turned so that the head's `apparent_roll` is zero."""
-        # Plain floats: NumPy's overhead on vectors of three would cost ten times as much.
-        zx, zy, zz = (head.rotation.dot(CENTRE_M) + head.translation).tolist()
-        (_, side_x, up_x), (_, side_y, up_y), (_, side_z, up_z) = head.rotation.tolist()
-        distance = math.hypot(zx, zy, zz) or 1.0
-        zx, zy, zz = zx / distance, zy / distance, zz / distance
-        along = side_x * zx + side_y * zy + side_z * zz
-        xx = side_x - along * zx + 2 * (zy * up_z - zz * up_y)
-        xy = side_y - along * zy + 2 * (zz * up_x - zx * up_z)
-        xz = side_z - along * zz + 2 * (zx * up_y - zy * up_x)
-        length = math.hypot(xx, xy, xz) or 1.0
-        xx, xy, xz = xx / length, xy / length, xz / length
-        rotation = np.array((xx, zy * xz - zz * xy, zx, xy, zz * xx - zx * xz, zy, xz, zx * xy - zy * xx, zz))
-        return cls(camera, rotation.reshape(3, 3), size_px, size_px * distance / span_m)
+        """Centred on the head, `span_m` wide there, and turned so that the head is upright."""
+        centre = head.centre
+        return cls(camera, upright_axes(head.rotation, centre), size_px, size_px * (math.hypot(*centre) or 1) / span_m, span_m)
 
     @property
     def source_px_per_px(self) -> float:
         """How many pixels of the image one pixel of the crop spans."""
-        return _scale(self._grid(), self.size_px)
+        return source_scale(self._grid(), _CELLS, self.size_px)
 
     def crop(self, image: np.ndarray) -> np.ndarray:
         """What this view sees of a grey or BGR image: grey, anti-aliased, and black outside the image."""
-        grid = self._grid()
-        return warp(image, grid, _CELLS, self.size_px, _scale(grid, self.size_px))
+        return warp(image, self._grid(), _CELLS, self.size_px, self.size_px)
 
     def project(self, points: np.ndarray) -> np.ndarray:
         """Pixels of the crop, for points in the view's frame."""
@@ -66,11 +57,3 @@ class View(NamedTuple):
         axes = self.rotation.T.copy()
         axes[2] *= self.focal_px / (self.size_px - 1)
         return self.camera.project(_GRID.dot(axes))
-
-
-def _scale(grid: np.ndarray, size_px: int) -> float:
-    """Image pixels per crop pixel, along the diagonals of the grid's two central cells."""
-    middle, row = len(grid) // 2, _CELLS + 1
-    falling = math.dist(grid[middle - row - 1].tolist(), grid[middle + row + 1].tolist())
-    rising = math.dist(grid[middle + row - 1].tolist(), grid[middle - row + 1].tolist())
-    return (falling + rising) * _CELLS / (4 * math.sqrt(2) * (size_px - 1))

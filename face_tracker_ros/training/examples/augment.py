@@ -25,6 +25,8 @@ class Severity(NamedTuple):
     """That the image had fewer pixels than the crop."""
     coarsest: float
     """How many of the crop's pixels one of that image may span."""
+    brightness: float = 1.0
+    """Scales the usual exposure of the crop's middle."""
 
 
 class Augmenter:
@@ -69,6 +71,14 @@ class Augmenter:
         """Crops of scenes alone."""
         return self._photograph(self._scene() * self._lighting())
 
+    def _sample_any(self, images: Tensor, places: Tensor, padding: str) -> Tensor:
+        """From random images. Several crops share each, since copying one costs more than sampling it."""
+        sharing = math.gcd(self._random.count, 16)
+        chosen = images.index_select(0, torch.randint(len(images), (self._random.count // sharing,), device=images.device)).float()
+        grid = places.view(len(chosen), sharing, -1, 2)
+        sampled = functional.grid_sample(chosen, grid, padding_mode=padding, align_corners=False)
+        return sampled.transpose(1, 2).reshape(self._random.count, -1, *self._size)
+
     def _field(self, offset: Tensor) -> Tensor:
         """The signed distance from a line in a random direction, in half crops."""
         direction = functional.normalize(self._random.normal(1, 1, 2), dim=2)
@@ -78,7 +88,7 @@ class Augmenter:
         random = self._random
         axes = turning(random.normal(0.5)) * random.log_uniform(0.15, 0.8, 1, 1)
         places = times(self._grid, axes) + random.uniform(-0.6, 0.6, 1, 2)
-        scene = self.sample(random.pick(self._clutter.scenes)[:, None], places, "reflection")
+        scene = self._sample_any(self._clutter.scenes[:, None], places, "reflection")
         contrast = random.uniform(0, 2.5, 1, 1, 1).clamp(max=1.2)
         return ((scene - 110) * contrast + 110).clamp(min=0) * random.log_uniform(0.25, 2.5, 1, 1, 1)
 
@@ -86,7 +96,7 @@ class Augmenter:
         random = self._random
         angle = torch.where(random.chance(0.6), random.normal(0.5), random.uniform(-math.pi, math.pi))
         axes = turning(angle) * random.log_uniform(0.7, 1.25, 1, 1) * (2 / SPRITE_SPAN_M)
-        return self.sample(random.pick(self._clutter.occluders), times(places_m, axes), "border") / 255
+        return self._sample_any(self._clutter.occluders, times(places_m, axes), "border") / 255
 
     def _lighting(self) -> Tensor:
         """A slope, bands of hard shadow, and a projector's dots."""
@@ -98,7 +108,7 @@ class Augmenter:
         light = light * (1 - shadow * random.uniform(0.2, 0.75, 1, 1, 1) * random.chance(severity.shadow, 1, 1, 1))
         angle = torch.where(random.chance(0.5), random.normal(0.25), random.uniform(-math.pi, math.pi))
         places = times(self.pixels * (2 / DOTS_PX), turning(angle)) + random.uniform(-0.3, 0.3, 1, 2)
-        dots = self.sample(random.pick(self._clutter.dots)[:, None], places, "reflection") / 255
+        dots = self._sample_any(self._clutter.dots[:, None], places, "reflection") / 255
         return light * (1 + dots * random.log_uniform(1, 7, 1, 1, 1) * random.chance(severity.dots, 1, 1, 1))
 
     def _photograph(self, grey: Tensor) -> Tensor:
@@ -108,6 +118,7 @@ class Augmenter:
         level = grey[:, :, rows:-rows, columns:-columns].mean((2, 3), keepdim=True) + 1
         harsh = random.chance(severity.harsh_exposure, 1, 1, 1)
         exposure = torch.where(harsh, random.log_uniform(0.05, 1.3, 1, 1, 1), random.uniform(0.25, 0.65, 1, 1, 1))
+        exposure = exposure * severity.brightness
         grey = 255 * ((grey.clamp(min=0) / level) ** random.log_uniform(0.6, 1.5, 1, 1, 1) * exposure).clamp(max=1)
         grain = random.log_uniform(0.5, 14, 1, 1, 1) * random.chance(0.5, 1, 1, 1) * exposure.sqrt()
         grey = grey + torch.randn_like(grey) * grain

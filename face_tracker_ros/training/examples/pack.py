@@ -10,9 +10,9 @@ import numpy as np
 from tqdm import tqdm
 
 from face_tracker_ros.training.heads import ICT_FILE, HeadMesh
+from face_tracker_ros.training.labels.gazes import known_gazes
 from face_tracker_ros.training.labels.photo_fit import PhotoFit, fit_columns, fit_rows
 from face_tracker_ros.training.labels.photos import held_out, read_image
-from face_tracker_ros.training.labels.gazes import known_gazes
 
 WEBP_QUALITY = 86
 _UNKNOWN = np.full(3, np.nan)

@@ -97,7 +97,7 @@ class Pool:
         photo = torch.searchsorted(self._photo_odds, which).clamp(max=self._photos - 1)
         rendered = source > photo_share
         index = torch.where(rendered, self._photos + (0.99999 * which * self._renders).long(), photo)
-        return [column[index] for column in self.tiles], rendered
+        return [column.index_select(0, index) for column in self.tiles], rendered
 
     def close(self) -> None:
         self._workers.shutdown(cancel_futures=True)

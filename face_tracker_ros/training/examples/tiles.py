@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from face_tracker_ros.model.shape import IDENTITY_MODES, SEARCHED, ShapeModel
-from face_tracker_ros.tracking.geometry.head import CENTRE_M, apparent_roll
+from face_tracker_ros.tracking.geometry._axes import upright_axes
+from face_tracker_ros.tracking.geometry.head import CENTRE_M
 from face_tracker_ros.training.examples.pack import Photo
 from face_tracker_ros.training.heads import HeadMesh
 from face_tracker_ros.training.labels.tags import shown_points
@@ -78,4 +78,4 @@ class Tiler:
 
 def levelling(rotation: np.ndarray) -> np.ndarray:
     """The turn about the optical axis that makes this head upright."""
-    return Rotation.from_rotvec([0, 0, -float(apparent_roll(rotation))]).as_matrix()
+    return upright_axes(rotation.astype(float), (0, 0, 1)).T

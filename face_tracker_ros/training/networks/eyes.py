@@ -15,7 +15,7 @@ from face_tracker_ros.training.examples.randomness import BatchRandom
 from face_tracker_ros.training.networks.layers import Residual, conv, levelled
 from face_tracker_ros.training.networks.losses import Figures, disagreement, length, mean, partner
 
-SEVERITY = Severity(occluder=0.1, shadow=0.08, harsh_exposure=0.12, defocus=0.3, dots=0.04, coarse=0.35, coarsest=5.5)
+SEVERITY = Severity(occluder=0.1, shadow=0.08, harsh_exposure=0.12, defocus=0.3, dots=0.04, coarse=0.35, coarsest=5.5, brightness=0.72)
 PHOTO_SHARE = 0.35
 PHOTO_GAZE_WEIGHT = 0.6
 """The gaze in a photograph is known less well than that in a render."""

@@ -1,7 +1,6 @@
 """The search with grey patches, and its success test (Caunce et al., sections 4 and 7)."""
 
 import math
-from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,10 +10,10 @@ from face_tracker_ros.camera import Camera
 from face_tracker_ros.model.archive import SHIPPED
 from face_tracker_ros.model.shape import POINTS, SEARCHED, ShapeModel
 from face_tracker_ros.model.texture import PIXEL_M, MeanTexture
+from face_tracker_ros.tracking.fitting.fit import Fit
 from face_tracker_ros.tracking.fitting.grey.alignment import Alignment
 from face_tracker_ros.tracking.fitting.grey.matching import Matcher, Matches
-from face_tracker_ros.tracking.fitting.patch_search import Fit, Level, Targets
-from face_tracker_ros.tracking.geometry.head import CENTRE_M, WIDTH_M, Head
+from face_tracker_ros.tracking.geometry.head import WIDTH_M, Head
 from face_tracker_ros.tracking.geometry.view import View
 
 
@@ -55,54 +54,34 @@ TARGET_SIGMA_PX = 1.5
 
 
 class GreyPatches:
-    """A `Patches` that knows only the mean face."""
-
-    sees_cover = False
+    """Knows only the mean face."""
 
     def __init__(self, folder: Path = SHIPPED) -> None:
         self._model, texture = ShapeModel.load(folder), MeanTexture.load(folder)
         self._alignments = [Alignment(self._model, step.stiffness) for step in RESOLUTIONS]
         self._matchers = [Matcher(texture, level, step.toll) for level, step in enumerate(RESOLUTIONS)]
-        self._fresh, self._level, self._start_distance_m = True, -1, 0.0
-        self._matches: dict[int, Matches] = {}
 
-    def for_person(self) -> "GreyPatches":
-        """Nothing is learned about a person, so everybody shares one."""
-        return self
+    def fit(self, image: np.ndarray, camera: Camera, start: Head, fresh: bool) -> Fit | None:
+        """Section 4.1: refine `start` from coarse to fine. A `fresh` start may be far off, or no face at all."""
+        head, matches = start, []
+        for step, pixel_m, matcher, alignment in zip(RESOLUTIONS, PIXEL_M, self._matchers, self._alignments, strict=True):
+            view = View.facing(camera, head, step.size_px, step.size_px * pixel_m)
+            if not matcher.look(view.crop(image)):
+                return None
+            seen, radius_px = view.from_camera(head), step.fresh_radius_px if fresh else TRACKED_RADIUS_PX
+            for _ in range(step.fresh_iterations if fresh else step.tracked_iterations):
+                found = matcher.match(seen.rotation, *alignment.place(view, seen), view.focal_px, radius_px)
+                improvement = np.maximum(found.best - found.here, 0)
+                weights = (BASE_WEIGHT + improvement) * np.maximum(found.best, 0) ** 2 * np.sqrt(found.facing)
+                seen = alignment.fit(seen, found.targets, weights)
+            head = view.to_camera(seen)
+            matches.append(found)
+        return self._judge(view, seen, matches, fresh) if _scale_holds(view, seen, start) else None
 
-    def levels(self, fresh: bool) -> Sequence[Level]:
-        """Begins a search."""
-        self._fresh, self._level = fresh, -1
-        return [
-            Level(step.size_px, step.size_px * pixel_m, step.fresh_iterations if fresh else step.tracked_iterations)
-            for step, pixel_m in zip(RESOLUTIONS, PIXEL_M, strict=True)
-        ]
-
-    def aim(self, camera: Camera, head: Head, level: Level) -> View:
-        return View.facing(camera, head, level.size_px, level.span_m)
-
-    def look(self, crop: np.ndarray, view: View, head: Head) -> Head | None:
-        self._level += 1
-        if self._level == 0:
-            self._start_distance_m = _distance_m(head)
-        return head if self._matchers[self._level].look(crop) else None
-
-    def search(self, view: View, head: Head) -> Targets:
-        points, pixels = self._alignments[self._level].place(view, head)
-        radius_px = RESOLUTIONS[self._level].fresh_radius_px if self._fresh else TRACKED_RADIUS_PX
-        found = self._matchers[self._level].match(head.rotation, points, pixels, view.focal_px, radius_px)
-        self._matches[self._level] = found
-        improvement = np.maximum(found.best - found.here, 0)
-        weights = (BASE_WEIGHT + improvement) * np.maximum(found.best, 0) ** 2 * np.sqrt(found.facing)
-        return Targets(found.targets, weights, found.here)
-
-    def solve(self, view: View, head: Head, targets: Targets) -> Head:
-        return self._alignments[self._level].fit(head, targets.points, targets.weights)
-
-    def judge(self, view: View, head: Head, targets: Targets, fresh: bool) -> Fit | None:
-        coarse, middle, fine = self._matches.values()
+    def _judge(self, view: View, head: Head, matches: list[Matches], fresh: bool) -> Fit | None:
+        coarse, middle, fine = matches
         match = (coarse.mean + middle.mean + fine.mean) / 3
-        if not (match >= (LEAST_FRESH_MATCH if fresh else LEAST_TRACKED_MATCH) and self._scale_holds(view, head)):
+        if not match >= (LEAST_FRESH_MATCH if fresh else LEAST_TRACKED_MATCH):
             return None
         quality = min((match - CHANCE_MATCH) / (PERFECT_MATCH - CHANCE_MATCH), 1.0)
         seen = _unit(self._model.normals.dot(-2 * head.rotation[2]))
@@ -113,17 +92,14 @@ class GreyPatches:
         points = self._model.points(head.shape).dot(head.rotation.T) + head.translation
         return Fit(head, points, seen * confidence, quality, covariance)
 
-    def _scale_holds(self, view: View, head: Head) -> bool:
-        distance_m = _distance_m(head)
-        if not self._start_distance_m / MOST_RESCALING < distance_m < self._start_distance_m * MOST_RESCALING:
-            return False
-        width_px = WIDTH_M / distance_m * view.focal_px * view.source_px_per_px
-        return LEAST_WIDTH_PX <= width_px <= max(view.camera.width, view.camera.height)
+
+def _scale_holds(view: View, head: Head, start: Head) -> bool:
+    distance_m = math.hypot(*head.centre)
+    if not 1 / MOST_RESCALING < distance_m / math.hypot(*start.centre) < MOST_RESCALING:
+        return False
+    width_px = WIDTH_M / distance_m * view.focal_px * view.source_px_per_px
+    return LEAST_WIDTH_PX <= width_px <= max(view.camera.width, view.camera.height)
 
 
 def _unit(values: np.ndarray) -> np.ndarray:
     return np.minimum(np.maximum(values, 0), 1)
-
-
-def _distance_m(head: Head) -> float:
-    return math.hypot(*(head.rotation.dot(CENTRE_M) + head.translation).tolist())

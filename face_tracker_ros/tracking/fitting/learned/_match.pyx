@@ -29,7 +29,6 @@ cdef float REACH = WINDOW / 2.0
 cdef float BACK_FACING = -0.45
 # A target that misses the fitted shape by this, in squared sigmas, is half believed. Sound ones on lips reach 20.
 cdef double STRAY_MISFIT = 150
-cdef float MAX_LOG_WEIGHT = 2.5
 # The weights are trained for Laplace errors, whose variance is three times a Gaussian's of the same weight.
 cdef float LAPLACE_TO_GAUSS = 3 ** -0.5
 
@@ -38,14 +37,15 @@ cdef class Matcher:
     """Its arrays hold the last search's results. A point that faces away is not searched, and has no weight."""
 
     cdef Py_ssize_t count
+    cdef float max_log_weight
     cdef const float[:, :, ::1] patches, readers
     cdef const double[:, ::1] normals
     cdef float[:, ::1] found, whitening
     cdef float[::1] shown
     cdef readonly object targets, weights, visibility
 
-    def __init__(self, patches, readers, normals):
-        self.count = len(patches)
+    def __init__(self, patches, readers, normals, float max_log_weight):
+        self.count, self.max_log_weight = len(patches), max_log_weight
         if (patches.shape[1:] != (VIEWS, CHANNELS) or readers.shape != (self.count, READINGS, CHANNELS + 1)
                 or normals.shape[1] != 3 or len(normals) < self.count):
             raise ValueError("the patches, their readers and the normals do not match")
@@ -79,14 +79,14 @@ cdef class Matcher:
                 readings[k] = dot(&self.readers[i, k, 0], matched) + self.readers[i, k, CHANNELS]
             self.found[i, 0] += readings[0]
             self.found[i, 1] += readings[1]
-            self.whitening[i, 0] = LAPLACE_TO_GAUSS * expf(min(readings[2], MAX_LOG_WEIGHT))
+            self.whitening[i, 0] = LAPLACE_TO_GAUSS * expf(min(readings[2], self.max_log_weight))
             self.whitening[i, 1] = LAPLACE_TO_GAUSS * readings[3]
-            self.whitening[i, 2] = LAPLACE_TO_GAUSS * expf(min(readings[4], MAX_LOG_WEIGHT))
+            self.whitening[i, 2] = LAPLACE_TO_GAUSS * expf(min(readings[4], self.max_log_weight))
             self.shown[i] = 1 / (1 + expf(-readings[5]))
 
     def settle(self, const double[:, ::1] fitted, const double[::1] misfit, const double[:, ::1] rotation,
                const double[:, ::1] camera_from_view, double focal, double centre, double doubt_px):
-        """The points in the camera's frame, their confidences, and the mean misfit of those in sight.
+        """The points in the camera's frame, their confidences and precisions, and the mean misfit of those in sight.
 
         A point in sight moves across to its target, which is finer than any shape of the model. Its confidence
         is halved by an uncertainty of `doubt_px`. Points that are never searched get at most a quarter.
@@ -97,16 +97,18 @@ cdef class Matcher:
         if not (self.count <= total == self.normals.shape[0] <= misfit.shape[0] and fitted.shape[1] == 3
                 and rotation.shape[0] == rotation.shape[1] == camera_from_view.shape[0] == camera_from_view.shape[1] == 3):
             raise ValueError("an array has the wrong shape")
-        points, confidences = np.empty((total, 3)), np.empty(total)
+        points, confidences, precisions = np.empty((total, 3)), np.empty(total), np.empty(self.count)
         cdef double[:, ::1] placed = points
-        cdef double[::1] confidence = confidences
+        cdef double[::1] confidence = confidences, precision = precisions
         for i in range(total):
             point[:] = [fitted[i, 0], fitted[i, 1], fitted[i, 2]]
             if i < self.count:
                 pull = self.shown[i] / (1 + (misfit[i] / STRAY_MISFIT) ** 2)
                 for j in range(2):
                     point[j] += pull * ((self.found[i, j] - centre) * point[2] / focal - point[j])
-                sharpness = self.whitening[i, 0] * self.whitening[i, 2] * doubt_px * doubt_px
+                sharpness = self.whitening[i, 0] * self.whitening[i, 2]
+                precision[i] = sharpness * (focal / point[2]) ** 2
+                sharpness *= doubt_px * doubt_px
                 confidence[i] = pull * sharpness / (1 + sharpness)
                 misses += self.shown[i] * sqrt(misfit[i])
                 in_sight += self.shown[i]
@@ -115,7 +117,7 @@ cdef class Matcher:
             for j in range(3):
                 placed[i, j] = (camera_from_view[j, 0] * point[0] + camera_from_view[j, 1] * point[1]
                                 + camera_from_view[j, 2] * point[2])
-        return points, confidences, misses / in_sight
+        return points, confidences, precisions, misses / in_sight
 
     cdef inline double facing(self, int i, const double[:, ::1] rotation):
         return -(rotation[2, 0] * self.normals[i, 0] + rotation[2, 1] * self.normals[i, 1]

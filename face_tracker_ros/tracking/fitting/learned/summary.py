@@ -8,6 +8,7 @@ import numpy as np
 from face_tracker_ros.model import network as spec
 from face_tracker_ros.model.shape import IDENTITY_MODES, MODES
 from face_tracker_ros.tracking.geometry.head import CENTRE_M, Head
+from face_tracker_ros.tracking.geometry.view import View
 
 _CENTRE_AHEAD_M, _, _CENTRE_UP_M = CENTRE_M.tolist()
 
@@ -21,9 +22,9 @@ class Summary(NamedTuple):
     """The error to expect of that rotation, in radians."""
 
 
-def read_summary(summary: np.ndarray, focal_px: float) -> Summary:
+def read_summary(summary: np.ndarray, view: View) -> Summary:
     """In plain floats: NumPy's overhead on vectors of three would cost ten times as much."""
-    values = summary[: spec.EXPRESSION.start].tolist()
+    focal_px, values = view.focal_px, summary[: spec.EXPRESSION.start].tolist()
     (fx, fy, fz, ux, uy, uz), (right, down) = values[spec.AXES], values[spec.SHIFT]
     log_zoom = min(max(values[spec.LOG_ZOOM], -1), 1)
     x, y = right * spec.CROP_PX / focal_px, down * spec.CROP_PX / focal_px
@@ -36,7 +37,7 @@ def read_summary(summary: np.ndarray, focal_px: float) -> Summary:
     length = math.hypot(lx, ly, lz) or 1.0
     lx, ly, lz = lx / length, ly / length, lz / length
     ux, uy, uz = fy * lz - fz * ly, fz * lx - fx * lz, fx * ly - fy * lx
-    distance = focal_px * spec.CROP_SPAN_M / spec.CROP_PX * math.exp(-log_zoom)
+    distance = focal_px * view.span_m / spec.CROP_PX * math.exp(-log_zoom)
     translation = (
         x * distance - _CENTRE_AHEAD_M * fx - _CENTRE_UP_M * ux,
         y * distance - _CENTRE_AHEAD_M * fy - _CENTRE_UP_M * uy,

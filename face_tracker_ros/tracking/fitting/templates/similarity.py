@@ -46,7 +46,7 @@ class Similarity(NamedTuple):
     def crop(self, image: np.ndarray, radius_px: int) -> np.ndarray:
         """A grey square with the frame's origin at its central pixel."""
         corners = as_pairs(_CORNERS * (radius_px * self.factor) + self.origin)
-        return warp(image, corners, 1, 2 * radius_px + 1, abs(self.factor))
+        return warp(image, corners, 1, 2 * radius_px + 1, 2 * radius_px + 1)
 
     def windows(self, image: np.ndarray, points: np.ndarray, side_px: int) -> np.ndarray:
         """A square round each of these points of the frame."""

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from face_tracker_ros.config import Config
 from face_tracker_ros.model.shape import POINTS
 from face_tracker_ros.model.templates import (
     FEATURES,
@@ -74,9 +73,8 @@ class TemplateTracker:
     _retained: np.ndarray | None
     """The last frame's templates, with which the next search begins."""
 
-    def __init__(self, model_folder: Path, config: Config) -> None:
-        self._models = _Models(model_folder, alone=config.patches == "none")
-        self._method = config.template_method
+    def __init__(self, model_folder: Path, method: str = "tst", alone: bool = False) -> None:
+        self._models, self._method = _Models(model_folder, alone), method
         self._forget()
 
     def for_person(self) -> "TemplateTracker":
@@ -96,10 +94,13 @@ class TemplateTracker:
         features = box.to_image(models.pictorial.structures[0].places) if self._method == "avg" else starts[0]
         return self._judge(self._as_configured(match, image, features), models.nearest)
 
-    def remember(self, image: np.ndarray, landmarks: np.ndarray, confidence: np.ndarray) -> bool:
-        """Bank this person's templates from a sure fit. Returns whether any are held, which `follow` then keeps to."""
+    def remember(self, image: np.ndarray, landmarks: np.ndarray, confidence: np.ndarray) -> None:
+        """Bank this person's templates from a sure fit. Once any are held, `follow` keeps to them."""
         self._person.add(image, as_complex(landmarks), confidence)
         self._retained = None
+
+    @property
+    def knows_the_person(self) -> bool:
         return bool(self._person)
 
     def follow(self, image: np.ndarray, landmarks: np.ndarray) -> TemplateFit | None:

@@ -9,7 +9,15 @@ from scipy.spatial.transform import Rotation
 from face_tracker_ros.synthetic.raster import Surface, rasterise
 from face_tracker_ros.tracking.geometry.head import FRONTAL
 from face_tracker_ros.training.examples.eyes import ball, tiles
-from face_tracker_ros.training.examples.eyes.socket import ACROSS, OUTWARD_MM, PUPIL_MM, WITHIN, Lids, Socket, optical_axis
+from face_tracker_ros.training.examples.eyes.socket import (
+    ACROSS,
+    OUTWARD_MM,
+    PUPIL_MM,
+    WITHIN,
+    Lids,
+    Socket,
+    optical_axis,
+)
 from face_tracker_ros.training.examples.eyewear import SHIFT_BITS, Projection, draw_glasses
 from face_tracker_ros.training.examples.pack import Photo
 from face_tracker_ros.training.examples.skins import ramp

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from face_tracker_ros.model.shape import IDENTITY_MODES, MODES
+from face_tracker_ros.tracking.geometry.head import Head
 
 VIEW_STEP = 0.3
 """Directions to the camera that differ by this much, in radians, count as separate views."""
@@ -17,7 +18,7 @@ _IDENTITY = slice(IDENTITY_MODES)
 _OTHERS = slice(IDENTITY_MODES, MODES + 6)
 
 
-class Identity:
+class ShapePrior:
     """A Gaussian prior on the shape, which each new view of the person narrows.
 
     Frames from one direction repeat the same error, so they are averaged. Only different views add up.
@@ -26,26 +27,35 @@ class Identity:
 
     def __init__(self) -> None:
         self.precision = np.eye(MODES)
-        self.mean = np.zeros(MODES)
+        self.mean = np.zeros(IDENTITY_MODES)
         self._total = self._in_use = np.eye(IDENTITY_MODES, IDENTITY_MODES + 1)
         self._views: dict[tuple[int, int], tuple[int, np.ndarray]] = {}
         self._frames = 0
         self._changed_at: list[float] = []
 
-    def learn(self, rotation: np.ndarray, shape: np.ndarray, normal: np.ndarray) -> None:
-        """From a fit under this prior, and its normal equations as `Solver.normal` gives them."""
-        _, side, up = direction = rotation[2].tolist()
-        view = round(side / VIEW_STEP), round(up / VIEW_STEP)
-        count, known = self._views.get(view) or (0, np.zeros_like(self._total))
+    def information(self, head: Head, normal: np.ndarray) -> np.ndarray | None:
+        """What a fit under this prior adds to it, unless this view is known well. `normal` is `Solver.normal`."""
+        count, _ = self._views.get(_view(head.rotation[2].tolist()), (0, None))
+        if count >= EAGER_FRAMES and self._frames % LAZY_PERIOD:
+            return None
+        return _information(head.shape, normal) - self._in_use
+
+    def learn(self, direction: list[float], information: np.ndarray | None) -> None:
+        """From a fit that was accepted. `direction` is the camera's line of sight, in the face frame."""
         self._frames += 1
-        if count < EAGER_FRAMES or self._frames % LAZY_PERIOD == 0:
-            change = (_information(shape, normal) - self._in_use - known) / min(count + 1, MEMORY)
-            self._views[view], self._total = (count + 1, known + change), self._total + change
+        if information is not None:
+            count, known = self._views.get(_view(direction)) or (0, np.zeros_like(self._total))
+            change = (information - known) / min(count + 1, MEMORY)
+            self._views[_view(direction)], self._total = (count + 1, known + change), self._total + change
         self._changed_at = self._changed_at or direction
         if math.dist(direction, self._changed_at) > VIEW_STEP / 2:
             self._changed_at, self._in_use = direction, self._total
             self.precision[_IDENTITY, _IDENTITY] = self._total[:, :-1]
-            self.mean[_IDENTITY] = _solve(self._total[:, :-1], self._total[:, -1:])[:, 0]
+            self.mean = _solve(self._total[:, :-1], self._total[:, -1:])[:, 0]
+
+
+def _view(direction: list[float]) -> tuple[int, int]:
+    return round(direction[1] / VIEW_STEP), round(direction[2] / VIEW_STEP)
 
 
 def _information(shape: np.ndarray, normal: np.ndarray) -> np.ndarray:

@@ -1,1 +1,0 @@
-"""Gaze, and whether the eyes are open."""

@@ -1,0 +1,93 @@
+"""Gaze and lids, from a crop of each eye."""
+
+import math
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from face_tracker_ros.model import eyes as spec
+from face_tracker_ros.model.closeups import Feature
+from face_tracker_ros.model.shape import RIGHT_EYE, ShapeModel
+from face_tracker_ros.tracking.features.closeups import SAY, Cropper
+from face_tracker_ros.tracking.fitting.fit import Fit
+from face_tracker_ros.tracking.frame import Frame
+from face_tracker_ros.tracking.geometry.head import Point
+
+VISIBLE_LOGIT = 0.5
+STATE_LOGIT = 1.0
+"""Nearer to zero than this, an eye is called neither open nor closed."""
+SHARED_ERROR = 0.6
+"""The share of the gaze error's variance that both eyes have in common."""
+LEAST_ERROR_DEG = 3.0
+"""No picture shows how a person's line of sight lies to their eye's own axis."""
+
+EyeState = Literal["open", "closed"]
+
+
+class Gaze(NamedTuple):
+    """In the camera's optical frame."""
+
+    direction: np.ndarray
+    """A unit vector."""
+    origin: np.ndarray
+    """Between the eyes, in metres."""
+    error_deg: float
+    """The error to expect."""
+
+    @property
+    def to_camera_deg(self) -> float:
+        """The angle between the gaze and the line to the lens."""
+        return angle_deg(self.direction.tolist(), (-self.origin).tolist())
+
+
+class Eyes(NamedTuple):
+    gaze: Gaze | None = None
+    state: EyeState | None = None
+    openness: tuple[float | None, float | None] = (None, None)
+    """Of the right and the left eye."""
+    closed_logit: float | None = None
+    """Of the eyes that can be seen."""
+
+
+class EyeReader:
+    def __init__(self, folder: Path, shape: ShapeModel) -> None:
+        self._network = spec.load_eyes(folder)
+        self._cropper = Cropper([Feature(RIGHT_EYE, spec.ANCHORS)], shape, (spec.HEIGHT_PX, spec.WIDTH_PX), spec.PX_PER_M)
+
+    def read(self, frame: Frame, fit: Fit, precision: np.ndarray) -> Eyes:
+        """Also sharpens the fit's points of the eyes in place, and takes their confidence if they are hidden."""
+        framer = self._cropper.framer
+        (seen,) = self._network(self._cropper.cut(frame, fit), facing=framer.facing)
+        framer.blend(seen, (spec.POINTS.start, 3, spec.VISIBLE, 0), fit.points, precision, fit.confidence, SAY)
+        rows = {eye: row for eye, row in enumerate(seen[:, : spec.POINTS.start].tolist()) if row[spec.VISIBLE] > VISIBLE_LOGIT}
+        if not rows:
+            return Eyes()
+        logits = [row[spec.CLOSED] for row in rows.values()]
+        mean_logit = sum(logits) / len(logits)
+        # One eye that is surely open makes a wink.
+        logit = min(mean_logit, min(logits) + 2 * STATE_LOGIT)
+        state: EyeState | None = "open" if logit < -STATE_LOGIT else "closed" if logit > STATE_LOGIT else None
+        right, left = (1 / (1 + math.exp(-rows[eye][spec.OPENNESS])) if eye in rows else None for eye in (0, 1))
+        looking = {eye: row for eye, row in rows.items() if row[spec.CLOSED] < STATE_LOGIT}
+        return Eyes(self._gaze(looking) if looking and state != "closed" else None, state, (right, left), logit)
+
+    def _gaze(self, rows: dict[int, list[float]]) -> Gaze:
+        """The eyes' mean, by their precisions."""
+        framer = self._cropper.framer
+        right, left = framer.centre(0), framer.centre(1)
+        x = y = z = total = 0.0
+        for eye, row in rows.items():
+            weight = math.exp(-2 * row[spec.LOG_GAZE_ERROR])
+            u, v, w = framer.direction(eye, *row[spec.GAZE])
+            x, y, z, total = x + weight * u, y + weight * v, z + weight * w, total + weight
+        length, variance = math.hypot(x, y, z) or 1, (1 + SHARED_ERROR * (len(rows) - 1)) / total
+        origin = np.array([(a + b) / 2 for a, b in zip(right, left, strict=True)])
+        error_deg = math.hypot(math.degrees(math.sqrt(variance)), LEAST_ERROR_DEG)
+        return Gaze(np.array((x / length, y / length, z / length)), origin, error_deg)
+
+
+def angle_deg(a: Point, b: Point) -> float:
+    (ax, ay, az), (bx, by, bz) = a, b
+    across = math.hypot(ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx)
+    return math.degrees(math.atan2(across, ax * bx + ay * by + az * bz))

@@ -1,0 +1,51 @@
+"""How far the mouth is open, and the eyes where no eye network reads them, from the fitted 3D points."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+_FAR_EYE = math.sin(math.radians(40))
+"""Turned further from the camera than this, a shut eye would read as half open."""
+
+
+class Openness(NamedTuple):
+    """From 0, shut, to 1, open. None where it is hidden or turned away. Right and left are the person's."""
+
+    right_eye: float | None = None
+    left_eye: float | None = None
+    mouth: float | None = None
+
+
+class _Gap(NamedTuple):
+    """Measured in distances between the outer eye corners, which no expression moves."""
+
+    upper: tuple[int, int]
+    lower: tuple[int, int]
+    shut: float
+    wide_open: float
+    least_confidence: float
+
+    def openness(self, points: np.ndarray, confidence: np.ndarray) -> float | None:
+        (a, b), (c, d) = self.upper, self.lower
+        if confidence[a] + confidence[b] + confidence[c] + confidence[d] < 4 * self.least_confidence:
+            return None
+        down, span = points[8] - points[27], points[36] - points[45]
+        gap = (points[c] + points[d] - points[a] - points[b]).dot(down) / (2 * math.sqrt(down.dot(down) * span.dot(span)))
+        return min(max(float(gap - self.shut) / (self.wide_open - self.shut), 0.0), 1.0)
+
+
+_RIGHT_EYE, _LEFT_EYE = _Gap((37, 38), (41, 40), 0.03, 0.11, 0.6), _Gap((43, 44), (47, 46), 0.03, 0.11, 0.6)
+_MOUTH = _Gap((61, 63), (67, 65), 0.02, 0.45, 0.4)
+"""The lips of a wide yawn are placed less surely, but the gap between them dwarfs that."""
+
+mouth_openness = _MOUTH.openness
+
+
+def eye_openness(points: np.ndarray, confidence: np.ndarray) -> tuple[float | None, float | None]:
+    span, sellion = points[36] - points[45], points[27]
+    right_away = span.dot(sellion) / math.sqrt(span.dot(span) * sellion.dot(sellion))
+    return (
+        _RIGHT_EYE.openness(points, confidence) if right_away < _FAR_EYE else None,
+        _LEFT_EYE.openness(points, confidence) if -right_away < _FAR_EYE else None,
+    )

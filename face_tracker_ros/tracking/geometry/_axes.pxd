@@ -1,0 +1,1 @@
+cdef void upright(const double *rotation, const double *point, double *axes)

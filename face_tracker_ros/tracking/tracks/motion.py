@@ -1,0 +1,107 @@
+"""Where a head is, and where it will be: a Kalman filter on its bearing and on the log of its distance."""
+
+import math
+from typing import NamedTuple
+
+from face_tracker_ros.tracking.geometry.head import Point
+
+SPEED_M_S = 0.35
+"""The usual speed of a head along each axis."""
+COAST_S = 0.4
+"""How long it usually keeps that speed."""
+RANGE_M = 0.28
+"""A head that has been out of sight for long is usually still this near."""
+TAIL = 4
+"""Surprises follow Student's t with this many degrees of freedom, since heads jerk."""
+NEWCOMER_DENSITY = 0.5
+"""Of somebody else's place, in the same units: a square radian of view, and a factor of seven in distance."""
+LOG_RATIOS = (-4.0, 6.0)
+"""The least and the most that a place can say. A fit that starts at the prediction is bound to end near it."""
+
+_LOG_PEAK = math.lgamma((TAIL + 3) / 2) - math.lgamma(TAIL / 2) - 1.5 * math.log(TAIL * math.pi)
+
+
+class Place(NamedTuple):
+    """A head's centre as the camera sees it, in radians to the right and down, with its doubt."""
+
+    azimuth: float
+    elevation: float
+    log_distance: float
+    bearing_variance: float = 0.0
+    distance_variance: float = 0.0
+
+    @classmethod
+    def of(cls, centre: Point, across_m2: float = 0.0, along_m2: float = 0.0) -> "Place":
+        """From a point, and its variances across and along the line of sight."""
+        x, y, z = centre
+        square = x * x + y * y + z * z or 1e-9
+        angles = math.atan2(x, z), math.atan2(y, math.hypot(x, z))
+        return cls(*angles, math.log(square) / 2, across_m2 / square, along_m2 / square)
+
+
+class _Spread:
+    """The covariance of one coordinate and its rate."""
+
+    __slots__ = ("cross", "place", "rate")
+
+    def __init__(self, variance: float, rate_variance: float) -> None:
+        self.place, self.cross, self.rate = variance, 0.0, rate_variance
+
+    def predict(self, step_s: float, kept: float, rate_variance: float, most: float) -> None:
+        """The rate is an Ornstein-Uhlenbeck process, of which the share `kept` is left after the step."""
+        reach = COAST_S * (1 - kept)
+        wander = rate_variance * COAST_S * max(2 * step_s - reach * (3 - kept), 0)
+        self.place += reach * (2 * self.cross + reach * self.rate) + wander
+        self.cross = kept * (self.cross + reach * self.rate) + rate_variance * reach * (1 - kept)
+        self.rate = kept * kept * (self.rate - rate_variance) + rate_variance
+        if self.place > most:
+            self.place, self.cross = most, self.cross * math.sqrt(most / self.place)
+
+    def update(self, noise: float) -> tuple[float, float]:
+        """Returns the gains of the coordinate and of its rate."""
+        gain, rate_gain = self.place / (self.place + noise), self.cross / (self.place + noise)
+        self.place, self.cross, self.rate = (1 - gain) * self.place, (1 - gain) * self.cross, self.rate - rate_gain * self.cross
+        return gain, rate_gain
+
+
+class Motion:
+    def __init__(self, place: Place) -> None:
+        self._mean, self._rate = [*place[:3]], [0.0, 0.0, 0.0]
+        rate_variance = (SPEED_M_S / math.exp(place.log_distance)) ** 2
+        self._bearing = _Spread(place.bearing_variance, rate_variance)
+        self._distance = _Spread(place.distance_variance, rate_variance)
+
+    @property
+    def centre(self) -> Point:
+        azimuth, elevation, log_distance = self._mean
+        distance = math.exp(log_distance)
+        level = distance * math.cos(elevation)
+        return level * math.sin(azimuth), distance * math.sin(elevation), level * math.cos(azimuth)
+
+    def predict(self, step_s: float, turn: Place) -> None:
+        """`turn` is what the camera's own turning has added to every bearing."""
+        (a, b, c), (u, v, w), kept = self._mean, self._rate, math.exp(-step_s / COAST_S)
+        reach, per_m2 = COAST_S * (1 - kept), math.exp(-2 * c)
+        self._mean = [a + reach * u + turn.azimuth, b + reach * v + turn.elevation, c + reach * w]
+        self._rate = [kept * u, kept * v, kept * w]
+        self._bearing.place += turn.bearing_variance
+        for spread in (self._bearing, self._distance):
+            spread.predict(step_s, kept, SPEED_M_S**2 * per_m2, RANGE_M**2 * per_m2)
+
+    def log_ratio(self, place: Place) -> float:
+        """How much likelier this head is at `place` than a newcomer is."""
+        a, b, c = self._mean
+        across, along = self._bearing.place + place.bearing_variance, self._distance.place + place.distance_variance
+        mahalanobis = ((place[0] - a) ** 2 + (place[1] - b) ** 2) / across + (place[2] - c) ** 2 / along
+        density = _LOG_PEAK - (TAIL + 3) / 2 * math.log1p(mahalanobis / TAIL) - math.log(across * math.sqrt(along))
+        return min(max(density - math.log(NEWCOMER_DENSITY), LOG_RATIOS[0]), LOG_RATIOS[1])
+
+    def update(self, place: Place) -> None:
+        if self.log_ratio(place) <= LOG_RATIOS[0]:  # Only its looks vouch for it. No speed carried it there.
+            Motion.__init__(self, place)
+            return
+        across, along = self._bearing.update(place.bearing_variance), self._distance.update(place.distance_variance)
+        for axis, (gain, rate_gain) in enumerate((across, across, along)):
+            surprise = place[axis] - self._mean[axis]
+            self._mean[axis] += gain * surprise
+            self._rate[axis] += rate_gain * surprise

@@ -1,0 +1,87 @@
+"""The tracks, and their life: who gets an id, a place among `max_faces` and the primary role, and who is forgotten."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from itertools import count
+
+from face_tracker_ros.config import MAX_FACES, Config
+from face_tracker_ros.tracking.fitting.appearance import Appearance
+from face_tracker_ros.tracking.fitting.observation import Observation
+from face_tracker_ros.tracking.tracks.association import could_be
+from face_tracker_ros.tracking.tracks.track import Track, TrackState
+
+DOUBT_S = 0.5
+"""How long a new face waits for an id while it might be somebody who is lost."""
+MAX_TRACKS = 3 * MAX_FACES
+
+
+class Roster:
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        self.tracks: list[Track] = []
+        """Those with an id, from the oldest to the newest."""
+        self.tentative: list[Track] = []
+        self._ids = count(1)
+
+    def clear(self) -> None:
+        self.tracks, self.tentative = [], []
+
+    def expire(self, time_s: float, step_s: float) -> list[Track]:
+        """Forget, and return, whoever has not been seen for `memory_s`. Those of the last frame get one more."""
+        limit_s = max(self.config.memory_s, step_s) + 1e-6
+        gone = [track for track in self.tracks if time_s - track.seen_s > limit_s] + self.tracks[MAX_TRACKS:]
+        if gone:
+            self.tracks = [track for track in self.tracks if track not in gone]
+        return gone
+
+    def wanted(self, followed: Mapping[Track, Observation]) -> int:
+        """How many more faces are worth a search. Somebody who is missing outranks those who came after them."""
+        ranked = [track for track in self.tracks if track.sure][: self.config.max_faces]
+        sure = sum(track.sure or seen.sure for track, seen in followed.items() if track.id)
+        return max(self.config.max_faces - sure, sum(track not in followed for track in ranked))
+
+    def admit(
+        self,
+        matched: Mapping[Track, Observation],
+        strangers: Sequence[tuple[Observation, Track | None]],
+        appearance: Callable[[], Appearance],
+        time_s: float,
+    ) -> dict[Track, Observation]:
+        """Everybody who is seen. Each track's state says whether they are reported.
+
+        `strangers` are the observations of nobody with an id, each with the tentative track that it continues.
+        """
+        strangers = sorted(strangers, key=lambda pair: (not pair[0].sure, math.hypot(*pair[0].centre)))
+        unknown = {track or Track(seen, appearance(), time_s): seen for seen, track in strangers[: self.config.max_faces]}
+        seen = {**matched, **unknown}
+        missing = [track for track in self.tracks if track not in matched]
+        ready = [
+            track
+            for track, observation in unknown.items()
+            if time_s - track.born_s >= DOUBT_S or not any(other.sure and could_be(other, observation) for other in missing)
+        ]
+        holding = [track for track in missing if track.sure and time_s - track.seen_s < self.config.hold_s]
+        claims = [track for track in self.tracks if track in matched or track in holding] + ready
+        # A face that may be no face gives way to one that surely is. Otherwise the oldest comes first.
+        claims.sort(key=lambda track: (not (track.sure or seen[track].sure), track.state is TrackState.TENTATIVE))
+        placed = claims[: self.config.max_faces]
+        for track in ready:
+            if track in placed:
+                track.id, track.named_s = next(self._ids), time_s
+                self.tracks.append(track)
+        for track in self.tracks:
+            track.state = TrackState.CONFIRMED if track in placed and track in seen else TrackState.LOST
+        self.tentative = [track for track in unknown if not track.id]
+        return seen
+
+    def primary(self, time_s: float) -> Track | None:
+        """The oldest track. While it is missing, a newcomer may stand in, but nobody who was seen beside it."""
+        seniors: list[Track] = []
+        for track in self.tracks:
+            if track.state is TrackState.CONFIRMED:
+                free = all(
+                    senior.seen_s < track.named_s and time_s - senior.seen_s >= self.config.hold_s for senior in seniors
+                )
+                return track if free else None
+            seniors += [track] * track.sure
+        return None
