@@ -20,7 +20,10 @@ rosidl_generate_interfaces(${PROJECT_NAME} msg/Face.msg msg/Faces.msg msg/Qualit
 # Coming after it, this also replaces its empty __init__.py.
 ament_get_python_install_dir(python_dir)
 install(DIRECTORY ${PROJECT_NAME}/ DESTINATION "${python_dir}/${PROJECT_NAME}"
-  PATTERN "*.[ch]" EXCLUDE PATTERN "*.pyc" EXCLUDE PATTERN "*.pyx" EXCLUDE PATTERN "*.so" EXCLUDE)
+  PATTERN "*.[ch]" EXCLUDE PATTERN "*.pyc" EXCLUDE PATTERN "*.pyx" EXCLUDE PATTERN "*.so" EXCLUDE
+  PATTERN "presets" EXCLUDE)
+# In the sources this is a link to config/, through which pip packs the parameter files.
+install(DIRECTORY config/ DESTINATION "${python_dir}/${PROJECT_NAME}/presets" FILES_MATCHING PATTERN "*.yaml")
 
 file(GLOB_RECURSE kernels RELATIVE "${PROJECT_SOURCE_DIR}" CONFIGURE_DEPENDS "${PROJECT_NAME}/*.pyx")
 foreach(kernel ${kernels})

@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>face_tracker_ros</name>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <description>Facial landmarks, metric head pose and fit quality from a camera topic</description>
   <maintainer email="maintainers@users.noreply.facetrackerros.example">The face_tracker_ros maintainers</maintainer>
   <license>Apache-2.0</license>
@@ -18,7 +18,8 @@
 
   <exec_depend>ament_index_python</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
-  <exec_depend>hri_msgs</exec_depend>
+  <!-- Only the parameter rep155 needs it, and later distributions do not have it. -->
+  <exec_depend condition="$ROS_DISTRO == humble or $ROS_DISTRO == jazzy">hri_msgs</exec_depend>
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
   <exec_depend>lifecycle_msgs</exec_depend>
@@ -34,8 +35,14 @@
   <exec_depend>python3-yaml</exec_depend>
   <exec_depend>rcl_interfaces</exec_depend>
   <exec_depend>rclpy</exec_depend>
+  <exec_depend>rmw_fastrtps_cpp</exec_depend>
+  <exec_depend>ros2bag</exec_depend>
   <exec_depend>ros2launch</exec_depend>
+  <exec_depend>rosbag2_storage_default_plugins</exec_depend>
+  <exec_depend>rosbag2_storage_mcap</exec_depend>
+  <exec_depend>rosbag2_transport</exec_depend>
   <exec_depend>rosidl_default_runtime</exec_depend>
+  <exec_depend>rviz2</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>std_srvs</exec_depend>
   <exec_depend>tf2_msgs</exec_depend>

@@ -14,11 +14,12 @@ from scipy.spatial.transform import Rotation
 from tqdm import tqdm
 
 from face_tracker_ros import Camera, Face, FaceTracker, InputError
-from face_tracker_ros.cli.frames import Frame
 from face_tracker_ros.cli.options import PATH, Options
-from face_tracker_ros.cli.table import QUATERNION, open_table
 from face_tracker_ros.files import replacing
 from face_tracker_ros.pts import NAMED_POINTS
+from face_tracker_ros.recordings.reading import DecodedFrame
+from face_tracker_ros.recordings.writers.formats import Output
+from face_tracker_ros.recordings.writers.table import QUATERNION, Table
 from face_tracker_ros.synthetic import driver
 from face_tracker_ros.synthetic.motion import turned
 from face_tracker_ros.synthetic.people import Expression
@@ -95,7 +96,7 @@ def main(config: Path | None, settings: tuple[str, ...], people: int, out: Path)
     except (InputError, OSError) as error:
         raise click.ClickException(str(error)) from error
     with ExitStack() as files:
-        results = files.enter_context(open_table(out / "result.csv"))
+        results = files.enter_context(Output(out / "result.csv", Table, live=False))
         truths = csv.writer(
             files.enter_context(files.enter_context(replacing(out / "truth.csv")).open("w", newline=""))
         )
@@ -106,7 +107,7 @@ def main(config: Path | None, settings: tuple[str, ...], people: int, out: Path)
                 scale_px = float(np.linalg.norm(truth.landmarks[68] - truth.landmarks[69]))
             faces = tracker.process(truth.image, truth.stamp_s)
             errors[name][angle].append(error_deg(faces, truth))
-            results.write(index, Frame("", round(1e9 * truth.stamp_s), np.asarray), faces)
+            results.write(DecodedFrame(index, "", round(1e9 * truth.stamp_s)), faces)
             truths.writerow(truth_row(index, truth, scale_px))
     click.echo(json.dumps({name: summary(by_angle) for name, by_angle in errors.items()}))
 

@@ -22,8 +22,9 @@ from sensor_msgs.msg import CameraInfo, CompressedImage
 from tf2_msgs.msg import TFMessage
 
 from face_tracker_ros import Camera
+from face_tracker_ros.demo import replay
+from face_tracker_ros.demo.isolation import isolate
 from face_tracker_ros.msg import Faces, Quality
-from face_tracker_ros.ros import replay
 from face_tracker_ros.ros.messages import image_message
 from face_tracker_ros.ros.transport import PROFILES
 
@@ -58,7 +59,7 @@ def main(clip: str, seconds: float, mediapipe: str | None, size: str, encoding: 
     commands["node"] = replay.node_command()
     if mediapipe:
         commands["mediapipe"] = [mediapipe, *peer, "facemesh", *rest]
-    replay.isolate()
+    isolate()
     info = replay.camera_info(Camera.default(width, height))
     there_and_back = messages + messages[-2:0:-1]
     count = round(seconds * RATE_HZ)

@@ -18,8 +18,9 @@ from tf2_msgs.msg import TFMessage
 from tqdm import tqdm
 
 from face_tracker_ros import Camera
+from face_tracker_ros.demo import replay
+from face_tracker_ros.demo.isolation import isolate
 from face_tracker_ros.msg import Faces
-from face_tracker_ros.ros import replay
 from face_tracker_ros.ros.messages import image_message
 from face_tracker_ros.ros.transport import shipped
 from face_tracker_ros.synthetic.cabin import cabin, with_hand
@@ -39,7 +40,7 @@ def main(frames: int, config: str) -> None:
     With robot.yaml, every face also makes and removes its REP-155 publishers. Run this through scripts/run.
     """
     rng, seen, ids, settled_mb, peak_mb = random.Random(0), Counter[str](), set[str](), 0.0, 0.0
-    replay.isolate()
+    isolate()
     command = replay.node_command("--params-file", str(shipped(config)), "--log-level", "fatal")
     with replay.running(command) as node, closing(replay.Peer()) as peer:
         images = peer.node.create_publisher(Image, "image", 2)

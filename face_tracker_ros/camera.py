@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from face_tracker_ros._lens import Lens
+from face_tracker_ros.calibration_file import read_info
 from face_tracker_ros.errors import InputError
-from face_tracker_ros.files import read_yaml
 
 _COEFFICIENTS = {"plumb_bob": 8, "rational_polynomial": 8, "equidistant": 4, "fisheye": 4}
 _ASPECT_TOLERANCE = 0.02
@@ -31,6 +31,8 @@ class Camera:
     distortion: tuple[float, ...] = ()
     """In OpenCV's order: k1 k2 p1 p2 k3 k4 k5 k6, or k1 k2 k3 k4 for a fisheye."""
     fisheye: bool = False
+    assumed: bool = False
+    """True for the default view, which stands in for a calibration."""
     _lens: Lens = field(init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
@@ -46,7 +48,7 @@ class Camera:
         if not 0 < fov_deg < 180:
             raise InputError(f"The field of view must be between 0 and 180 degrees, not {fov_deg:g}")
         focal_px = max(width, height) / 2 / math.tan(math.radians(fov_deg) / 2)
-        return cls(width, height, focal_px, focal_px, (width - 1) / 2, (height - 1) / 2)
+        return cls(width, height, focal_px, focal_px, (width - 1) / 2, (height - 1) / 2, assumed=True)
 
     @classmethod
     def from_info(cls, info: Any, rectified: bool = False) -> "Camera | None":
@@ -59,18 +61,9 @@ class Camera:
 
     @classmethod
     def from_yaml(cls, path: str | Path, rectified: bool = False) -> "Camera":
-        """Read a calibration file as `camera_calibration` writes it."""
+        """Read a calibration file of ROS, OpenCV or Kalibr."""
         try:
-            file = read_yaml(Path(path))
-            camera = _calibrated(
-                _size(file, "image_width"),
-                _size(file, "image_height"),
-                _numbers(file, "camera_matrix"),
-                _numbers(file, "projection_matrix") if "projection_matrix" in file else [0.0] * 12,
-                str(file.get("distortion_model", "plumb_bob")),
-                _numbers(file, "distortion_coefficients") if any("distortion" in name for name in file) else [],
-                rectified,
-            )
+            camera = cls.from_info(read_info(Path(path)), rectified)
             if camera is None:
                 raise InputError("its camera matrix is all zeros, which means that the camera is not calibrated")
         except InputError as error:
@@ -84,6 +77,10 @@ class Camera:
     def for_image(self, width: int, height: int) -> "Camera":
         """This camera for images of another size. Another shape is refused: it could be a crop or a stretch."""
         return self if width == self.width and height == self.height else _resized(self, width, height)
+
+    def widened(self, factor: float) -> "Camera":
+        """This camera for its images once they are stretched sideways."""
+        return self._window(0, 0, 0, 0, 1 / factor, 1)
 
     def project(self, points: ArrayLike) -> np.ndarray:
         """The pixels (n, 2) of points (n, 3). What the lens cannot see lands outside the image."""
@@ -110,17 +107,6 @@ class Camera:
             cx=(self.cx - left + 0.5) / step_x - 0.5,
             cy=(self.cy - top + 0.5) / step_y - 0.5,
         )
-
-
-def info_topic_of(image_topic: str) -> str:
-    """Where image_transport expects the calibration of a raw or compressed image topic."""
-    namespace, slash, _ = image_topic.removesuffix("/compressed").rpartition("/")
-    return f"{namespace}{slash}camera_info"
-
-
-def names_rectified_images(image_topic: str) -> bool:
-    """No message says whether an image is rectified. image_proc and the drivers say so in the topic's name."""
-    return "image_rect" in image_topic
 
 
 @lru_cache(maxsize=8)
@@ -157,20 +143,3 @@ def _calibrated(
     fisheye = _COEFFICIENTS.get(model) == 4 and not rectified
     intrinsics = float(k[0]), float(k[4]), float(k[2]), float(k[5])
     return Camera(int(width), int(height), *intrinsics, tuple(distortion), fisheye)
-
-
-def _numbers(file: dict[str, Any], name: str) -> list[float]:
-    if name not in file:
-        raise InputError(f"it has no '{name}'")
-    entry = file[name]
-    try:
-        return [float(value) for value in np.ravel(entry["data"] if isinstance(entry, dict) else entry)]
-    except (KeyError, TypeError, ValueError):
-        raise InputError(f"'{name}' must hold numbers only") from None
-
-
-def _size(file: dict[str, Any], name: str) -> int:
-    size = _numbers(file, name)
-    if len(size) != 1 or not size[0].is_integer() or not 0 <= size[0] < 2**32:
-        raise InputError(f"'{name}' must be a whole number of pixels")
-    return int(size[0])

@@ -1,14 +1,14 @@
 """Every parameter, declared once."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from face_tracker_ros.errors import InputError
 from face_tracker_ros.parameter_file import read_values
-from face_tracker_ros.parameters import Parameter, Parameters, parameter, refuse_unknown
+from face_tracker_ros.parameters import Parameter, Parameters, is_misspelling, parameter, refuse_unknown
 
 MAX_FACES = 16
 MAX_SIDE_PX = 8192
@@ -125,18 +125,38 @@ class NodeConfig(Parameters):
 
 def check_names(names: Iterable[str]) -> None:
     """Refuse a name that neither the tracker, the node nor ROS itself declares."""
-    ours = (name for name in names if name.partition(".")[0] not in _DECLARED_BY_ROS)
-    refuse_unknown(ours, [*Config.declared(), *NodeConfig.declared()])
+    refuse_unknown(_undeclared(names), list(_declared()))
+
+
+def foreign_names(names: Iterable[str]) -> list[str]:
+    """Those meant for other nodes, as a launch file gives its parameters to all. A near misspelling is refused."""
+    undeclared = _undeclared(names)
+    check_names(name for name in undeclared if any(is_misspelling(name, ours) for ours in _declared()))
+    return undeclared
 
 
 def read_parameter_file(path: str | Path, node: str = "") -> dict[str, Any]:
-    """The parameters that a file sets, checked and in their declared types. `node` is a running node's full name."""
-    declared = Config.declared() | NodeConfig.declared()
-    if node:
-        declared[SIM_TIME.name] = SIM_TIME
+    """The parameters that a file sets, checked and in their declared types. A bare name may be a shipped file's.
+
+    `node` is a running node's full name. Other nodes' parameters are then allowed, and come back unchecked.
+    """
+    declared = _declared() | ({SIM_TIME.name: SIM_TIME} if node else {})
     try:
-        values = read_values(Path(path), node)
-        check_names(values)
-        return {name: declared[name].check(value) for name, value in values.items() if name in declared}
+        values = read_values(Path(path), node, _only_ours)
+        (foreign_names if node else check_names)(values)
+        checked = {name: declared[name].check(value) for name, value in values.items() if name in declared}
     except InputError as error:
         raise InputError(f"Cannot use the parameter file {path}: {error}") from error
+    return {name: values[name] for name in _undeclared(values)} | checked
+
+
+def _declared() -> dict[str, Parameter]:
+    return Config.declared() | NodeConfig.declared()
+
+
+def _only_ours(names: Set[str]) -> bool:
+    return bool(names & _declared().keys()) and not _undeclared(names)
+
+
+def _undeclared(names: Iterable[str]) -> list[str]:
+    return [name for name in names if name not in _declared() and name.partition(".")[0] not in _DECLARED_BY_ROS]

@@ -1,4 +1,8 @@
-"""The one exception that bad input raises."""
+"""The one exception that bad input raises, and the log for input that can be used all the same."""
+
+import logging
+
+log = logging.getLogger("face_tracker_ros")
 
 
 class InputError(ValueError):

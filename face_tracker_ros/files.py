@@ -2,9 +2,11 @@
 
 import os
 import shutil
+from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +14,7 @@ import yaml
 
 from face_tracker_ros.errors import InputError
 
-MAX_YAML_BYTES = 256 << 10
+MAX_SETTINGS_BYTES = 256 << 10
 _MAX_YAML_DEPTH = 32
 
 
@@ -70,21 +72,35 @@ class _Loader(yaml.BaseLoader):
         return mapping
 
 
-def read_yaml(path: Path) -> dict[str, Any]:
-    """A YAML mapping whose scalars are all text, for the caller to parse: PyYAML and ROS disagree on `1e-3`."""
+def read_settings(path: Path) -> bytes:
     try:
         with expanded(path).open("rb") as file:
-            data = file.read(MAX_YAML_BYTES + 1)
-        if len(data) > MAX_YAML_BYTES:
-            raise InputError(f"it is larger than the limit of {MAX_YAML_BYTES >> 10} KiB")
-        content = yaml.load(data.removeprefix(b"%YAML:1.0"), _Loader)  # OpenCV's first line is not valid YAML.
+            data = file.read(MAX_SETTINGS_BYTES + 1)
     except OSError as error:
         raise InputError(error.strerror) from error
+    if len(data) > MAX_SETTINGS_BYTES:
+        raise InputError(f"it is larger than the limit of {MAX_SETTINGS_BYTES >> 10} KiB")
+    return data
+
+
+def yaml_mappings(data: bytes) -> Iterator[dict[str, Any]]:
+    """At least one document. Scalars are all text, for the caller to parse: PyYAML and ROS disagree on `1e-3`."""
+    data = data.removeprefix(BOM_UTF8).removeprefix(b"%YAML:1.0")  # OpenCV's first line is not valid YAML.
+    try:
+        documents = filter(None, yaml.load_all(data, _Loader))
+        for document in chain([next(documents, None)], documents):
+            if not isinstance(document, dict):
+                raise InputError("it holds no 'name: value' lines")
+            yield document
     except yaml.MarkedYAMLError as error:
         line = f" in line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise InputError(f"it is not valid YAML: {error.problem}{line}") from error
     except yaml.YAMLError as error:
         raise InputError("it is not YAML text in UTF-8") from error
-    if not isinstance(content, dict):
-        raise InputError("it holds no 'name: value' lines")
-    return content
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    mapping, *others = yaml_mappings(read_settings(path))
+    if others:
+        raise InputError("it holds several YAML documents, with '---' between them")
+    return mapping

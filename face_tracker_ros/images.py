@@ -13,6 +13,10 @@ import numpy as np
 
 from face_tracker_ros.config import MAX_SIDE_PX
 from face_tracker_ros.errors import InputError
+from face_tracker_ros.gain import Gain
+
+MAX_IMAGE_BYTES = 8 * MAX_SIDE_PX**2 + (1 << 20)
+"""No image file or message within the limit of size is larger."""
 
 
 class Packing(NamedTuple):
@@ -58,30 +62,51 @@ ALIASES = {
     "yuv422_yuy2": "yuyv",
 }
 _CODECS = ("JPEG", "PNG", "BMP", "PPM", "TIFF", "WEBP", "JPEG2000")
-_DEPTH_TOPIC = re.compile(r"(^|/)(depth|depth_registered|(aligned_)?depth_to_\w+)/image\w*(/compressed)?$")
+_JPEG_START = b"\xff\xd8\xff"
+_DEPTH_NAMES = r"(depth|depth_registered|(aligned_)?depth_to_\w+)/image\w*|(\w+_)?(depth|disparity)(_\w+)?"
+_DEPTH_TOPICS = {
+    "mono16": re.compile(rf"(^|/)({_DEPTH_NAMES})(/compressed)?$"),
+    "16uc1": re.compile(rf"(^|/)({_DEPTH_NAMES}|stereo/image\w*)(/compressed)?$"),  # The last is DepthAI's.
+}
 # BT.601 with black at 16, as in OpenCV's other YUV conversions. Columns: Y, U, V, 1.
 _BGR_FROM_YUV = np.array([[1.164, 2.018, 0, -276.9], [1.164, -0.391, -0.813, 135.5], [1.164, 0, 1.596, -222.9]])
 
 
-def decode(message: Any, colour: bool = False, topic: str = "") -> np.ndarray:
+def decode(message: Any, colour: bool = False, topic: str = "", gain: Gain | None = None) -> np.ndarray:
     """The message's pixels as uint8: BGR if `colour`, else grey or BGR, whichever is the least work.
 
-    The result may share the message's memory. `16UC1` carries both brightness and depth (REP-118):
-    only the name of the `topic` tells them apart.
+    The result may share the message's memory. 16-bit grey carries both brightness and depth (REP-118):
+    only the name of the `topic` tells them apart. A stream's `gain` keeps the scale of 16-bit samples steady.
     """
+    return (gain or Gain()).to_8_bits(_samples(message, colour, topic))
+
+
+def decode_bytes(data: bytes | np.ndarray, colour: bool = False, gain: Gain | None = None) -> np.ndarray:
+    """An image file's pixels as uint8, BGR if `colour` and else grey, turned upright as its EXIF tag says."""
+    return (gain or Gain()).to_8_bits(_read(data, cv2.IMREAD_COLOR if colour else cv2.IMREAD_GRAYSCALE))
+
+
+def check_size(width: int, height: int) -> None:
+    if not (0 < width <= MAX_SIDE_PX and 0 < height <= MAX_SIDE_PX):
+        raise InputError(f"The image is {width}x{height} pixels; each side must be from 1 to {MAX_SIDE_PX}")
+
+
+def _samples(message: Any, colour: bool, topic: str) -> np.ndarray:
     compressed = hasattr(message, "format")
     name = message.format if compressed else message.encoding
     encoding = name.partition(";")[0].strip().lower()
     if (
         "compressedDepth" in name
         or encoding in ("32fc1", "64fc1")
-        or (encoding == "16uc1" and _DEPTH_TOPIC.search(topic))
+        or (encoding in _DEPTH_TOPICS and _DEPTH_TOPICS[encoding].search(topic))
     ):
         raise InputError(f"'{name:.60}' is a depth image; use the camera's colour or infrared topic")
     encoding = ALIASES.get(encoding, encoding)
     data = np.frombuffer(message.data, np.uint8) if len(message.data) else np.empty(0, np.uint8)
     if compressed:
-        return _decompress(data, name, encoding, colour)
+        return _decompress(data, name, colour)
+    if _is_jpeg(data):
+        return _decompress(data, "jpeg", colour)
     if encoding not in PACKED and encoding not in PLANAR:
         raise InputError(f"The image encoding '{name:.60}' is not supported")
     check_size(message.width, message.height)
@@ -98,14 +123,15 @@ def decode(message: Any, colour: bool = False, topic: str = "") -> np.ndarray:
     return _convert(pixels, packing, colour)
 
 
-def decode_bytes(data: bytes | np.ndarray, colour: bool = False) -> np.ndarray:
-    """An image file's pixels as uint8, BGR if `colour` and else grey, turned upright as its EXIF tag says."""
-    return _to_8_bits(_read(data, cv2.IMREAD_COLOR if colour else cv2.IMREAD_GRAYSCALE))
-
-
-def check_size(width: int, height: int) -> None:
-    if not (0 < width <= MAX_SIDE_PX and 0 < height <= MAX_SIDE_PX):
-        raise InputError(f"The image is {width}x{height} pixels; each side must be from 1 to {MAX_SIDE_PX}")
+def _is_jpeg(data: np.ndarray) -> bool:
+    """usb_cam's `raw_mjpeg` sends a JPEG file under a pixel encoding. Pixels may begin like one, by chance."""
+    if data[:3].tobytes() != _JPEG_START:
+        return False
+    try:
+        _claimed_size(data)
+    except InputError:
+        return False
+    return True
 
 
 def _rows(data: np.ndarray, count: int, row_bytes: int, step: int, name: str) -> np.ndarray:
@@ -136,10 +162,11 @@ def _from_planes(message: Any, data: np.ndarray, encoding: str, colour: bool) ->
     return cv2.transform(np.dstack([planes[:height], chroma]), _BGR_FROM_YUV)
 
 
-def _decompress(data: np.ndarray, name: str, encoding: str, colour: bool) -> np.ndarray:
+def _decompress(data: np.ndarray, name: str, colour: bool) -> np.ndarray:
     """`name` is the message's format: "ORIGINAL ENCODING; CODEC compressed STORED ENCODING", or just the codec."""
-    if encoding in PACKED and encoding.startswith("bayer"):
-        flags, packing = cv2.IMREAD_GRAYSCALE, PACKED[encoding]
+    stored = (name.partition(" compressed")[2].strip() or name.partition(";")[0].strip()).lower()
+    if stored in PACKED and stored.startswith("bayer"):
+        flags, packing = cv2.IMREAD_GRAYSCALE, PACKED[stored]
     elif colour:
         flags, packing = cv2.IMREAD_COLOR, PACKED["rgb8" if "compressed rgb" in name else "bgr8"]
     else:
@@ -150,19 +177,22 @@ def _decompress(data: np.ndarray, name: str, encoding: str, colour: bool) -> np.
         raise InputError(f"{error} (format '{name:.60}')") from None
 
 
-def _read(data: bytes | np.ndarray, flags: int) -> np.ndarray:
+def _claimed_size(data: bytes | np.ndarray) -> tuple[int, int]:
+    """OpenCV allocates whatever a header claims, and has no call that reads the header alone."""
     from PIL import Image
 
-    # OpenCV allocates whatever a header claims, and has no call that reads the header alone.
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            size = Image.open(io.BytesIO(bytes(data)), formats=_CODECS).size
+            return Image.open(io.BytesIO(bytes(data)), formats=_CODECS).size
     except Image.DecompressionBombError:
         raise InputError(f"The image claims more than {MAX_SIDE_PX} pixels a side") from None
     except Exception:  # Pillow's parsers raise many types.
         raise InputError(f"The data is not an image of 8 or 16 bits in one of {', '.join(_CODECS)}") from None
-    check_size(*size)
+
+
+def _read(data: bytes | np.ndarray, flags: int) -> np.ndarray:
+    check_size(*_claimed_size(data))
     try:
         pixels = cv2.imdecode(np.frombuffer(data, np.uint8), flags | cv2.IMREAD_ANYDEPTH)
     except cv2.error:
@@ -178,13 +208,4 @@ def _convert(pixels: np.ndarray, packing: Packing, colour: bool) -> np.ndarray:
     if min(pixels.shape[:2]) < packing.least_side_px:
         raise InputError(f"A Bayer image must have at least {packing.least_side_px} pixels a side")
     conversion = packing.to_bgr if colour else packing.to_grey
-    return _to_8_bits(pixels if conversion is None else cv2.cvtColor(pixels, conversion))
-
-
-def _to_8_bits(pixels: np.ndarray) -> np.ndarray:
-    """16-bit samples often hold 10, 12 or 14 bits in the low end, and nothing but their values says so."""
-    if pixels.dtype == np.uint8:
-        return pixels
-    peak = int(pixels.max())
-    white = next(white for white in (1023, 4095, 16383, 65535) if peak <= white)
-    return cv2.convertScaleAbs(pixels, alpha=255 / white)
+    return pixels if conversion is None else cv2.cvtColor(pixels, conversion)

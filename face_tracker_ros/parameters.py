@@ -116,6 +116,13 @@ class Parameters:
         return replace(self, **{name: value for name, value in values.items() if name in declared})
 
 
+def is_misspelling(name: str, known: str) -> bool:
+    """A slip of the hand, but not a word of its own such as `mode` for `model`, or `base_frame` for `head_frame`."""
+    name = name.lower()
+    similar = len(name) > 4 and difflib.SequenceMatcher(None, name, known).ratio() > 0.85
+    return similar or sorted(name) == sorted(known)
+
+
 def refuse_unknown(names: Iterable[str], known: Iterable[str]) -> None:
     """Report the first misspelt name, with the nearest right one."""
     known = list(known)

@@ -1,13 +1,14 @@
-"""Tracks faces on a live camera or a bag, with rviz on request."""
+"""Tracks faces on a live camera or a bag, with rviz on request. Include it once for each camera."""
 
 from pathlib import Path
 
 from launch import LaunchDescription
-from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction
+from launch.actions import DeclareLaunchArgument, ExecuteProcess, GroupAction, OpaqueFunction
 from launch.conditions import IfCondition
-from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 
+from face_tracker_ros.config import NodeConfig, read_parameter_file
+from face_tracker_ros.parameter_file import NODE_NAME
 from face_tracker_ros.ros.transport import large_segment, shipped
 
 ARGUMENTS = {
@@ -21,27 +22,59 @@ ARGUMENTS = {
 }
 
 
+class Used(str):
+    """A value that an earlier inclusion of this file has taken.
+
+    launch leaves an inclusion's arguments set, so the next would inherit them. They cannot be removed, as the parent
+    may have arguments of the same names. Setting one again replaces it with plain text.
+    """
+
+    used = True
+
+
+def mark_used(context):
+    values = context.launch_configurations
+    values.update({name: Used(values[name]) for name in ARGUMENTS if name in values})
+
+
+def argument(context, name):
+    """What stands on the command line holds for every inclusion."""
+    value = context.launch_configurations[name]
+    inherited = hasattr(value, "used") and f"{name}:={value}" not in context.argv
+    return ARGUMENTS[name][0] if inherited else str(value)
+
+
+def head_frame(context, namespace, config):
+    """As the node will name it, under a parent's PushRosNamespace, SetParameter and SetParametersFromFile."""
+    pushed = context.launch_configurations.get("ros_namespace") or ""
+    prefix = "".join(f"{part}/" for part in f"{pushed}/{namespace}".split("/") if part)
+    inherited = context.launch_configurations.get("global_params") or []
+    values = {}
+    for file in [config, *(item for item in inherited if not isinstance(item, tuple))]:
+        values |= read_parameter_file(file, f"/{prefix}{NODE_NAME}")
+    values |= dict(item for item in inherited if isinstance(item, tuple))
+    return prefix + NodeConfig().updated(values).head_frame
+
+
 def actions(context):
-    given = {name: LaunchConfiguration(name).perform(context) for name in ARGUMENTS}
+    given = {name: argument(context, name) for name in ARGUMENTS}
     config, bag = (Path(given[name]).expanduser() for name in ("config", "bag"))
-    if not config.exists() and shipped(config).exists():
-        config = shipped(config)
     if given["bag"] and not bag.exists():
         raise FileNotFoundError(f"There is no bag {bag}")
     namespace = given["namespace"].strip("/")
     shared = {"namespace": namespace or None, "parameters": [{"use_sim_time": True}] if given["bag"] else []}
 
     # rviz comes first: if it is not installed, launch gives up without stopping what it has started.
-    yield Node(
-        package="rviz2",
-        executable="rviz2",
-        arguments=[
-            *("--display-config", str(shipped("face_tracker.rviz"))),
-            *("--fixed-frame", given["fixed_frame"] or f"{namespace}/tracked_head".lstrip("/")),
-        ],
-        condition=IfCondition(given["rviz"]),
-        **shared,
-    )
+    if IfCondition(given["rviz"]).evaluate(context):
+        yield Node(
+            package="rviz2",
+            executable="rviz2",
+            arguments=[
+                *("--display-config", str(shipped("face_tracker.rviz"))),
+                *("--fixed-frame", given["fixed_frame"] or head_frame(context, namespace, config)),
+            ],
+            **shared,
+        )
     # The file goes in as an argument: launch_ros would pass over a missing one, and the node reports it.
     yield Node(
         package="face_tracker_ros",
@@ -64,4 +97,6 @@ def generate_launch_description():
         DeclareLaunchArgument(name, default_value=default, description=description)
         for name, (default, description) in ARGUMENTS.items()
     ]
-    return LaunchDescription([*declared, OpaqueFunction(function=lambda context: list(actions(context)))])
+    # The group keeps the defaults from whatever the parent includes next.
+    group = GroupAction([*declared, OpaqueFunction(function=lambda context: list(actions(context)))])
+    return LaunchDescription([group, OpaqueFunction(function=mark_used)])

@@ -1,21 +1,23 @@
 """A few frames of the artificial driver, saved in the forms that the command reads."""
 
+import csv
+import sys
+from contextlib import suppress
+from fractions import Fraction
 from functools import cache
 from pathlib import Path
 
+import av
 import cv2
 import numpy as np
 from click.testing import CliRunner
-from image_samples import encode
-from rosbags.rosbag2 import StoragePlugin, Writer
-from rosbags.typesys import Stores, get_typestore
 
 from face_tracker_ros.camera import Camera
 from face_tracker_ros.cli.main import commands
 from face_tracker_ros.synthetic.driver import drive
 
+COMMAND = [sys.executable, "-m", "face_tracker_ros.cli", "track"]
 CAMERA = Camera(640, 480, 650.0, 650.0, 319.5, 239.5)
-TYPES = get_typestore(Stores.ROS2_JAZZY)
 
 
 @cache
@@ -23,19 +25,85 @@ def samples():
     return list(drive(0, 8, CAMERA))
 
 
-def run(*arguments):
+def images(repeats=1):
+    return [sample.image for sample in samples()] * repeats
+
+
+def run(*arguments, status=0):
     """What the command prints. Its errors are raised."""
     result = CliRunner().invoke(commands, list(map(str, arguments)), catch_exceptions=False)
-    assert result.exit_code == 0, result.output
+    assert result.exit_code == status, result.output
     return result.output
 
 
-def write_video(path, codec="mp4v", repeats=1):
-    writer = cv2.VideoWriter(path, cv2.VideoWriter_fourcc(*codec), 30, (CAMERA.width, CAMERA.height))
-    for sample in samples() * repeats:
-        writer.write(sample.image)
-    writer.release()
+def read(path="out.csv"):
+    with Path(path).open(newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file, strict=True))
+
+
+def track(*arguments, status=0):
+    return track_and_listen(*arguments, status=status)[0]
+
+
+def track_and_listen(*arguments, status=0):
+    """The rows, and the warnings."""
+    printed = run("track", *arguments, "--out", "out.csv", status=status)
+    return read(), [line for line in printed.splitlines() if line.startswith("Warning")]
+
+
+def column(rows, name):
+    return [row[name] for row in rows]
+
+
+def numbers(rows, *columns):
+    return np.array([[float(row[column]) for column in columns] for row in rows])
+
+
+def write_images(names, pictures=None):
+    Path("images").mkdir()
+    for name, image in zip(names, pictures or images(), strict=False):
+        Path("images", name).write_bytes(cv2.imencode(Path(name).suffix.lower(), image)[1].tobytes())
+    return "images"
+
+
+def add_video(container, pictures, codec="libx264", pixels="yuv420p", options=None, ticks=None, aspect=None):
+    """The packets of a new stream. `ticks` are the frames' times, in thirtieths of a second."""
+    stream = container.add_stream(codec, 30, {"threads": "1", "g": "8", "bf": "0", "qmax": "12"} | (options or {}))
+    (stream.height, stream.width), stream.pix_fmt = pictures[0].shape[:2], pixels
+    if aspect:
+        stream.codec_context.sample_aspect_ratio = aspect
+    for tick, picture in zip(ticks or range(len(pictures)), pictures, strict=True):
+        frame = av.VideoFrame.from_ndarray(picture, "gray16le" if picture.dtype == np.uint16 else "bgr24")
+        frame.pts, frame.time_base = tick, Fraction(1, 30)
+        yield from stream.encode(frame)
+    yield from stream.encode()
+
+
+def write_video(path, pictures=None, layout=None, **encoding):
+    index_first = {"movflags": "+faststart"} if str(path).endswith(".mp4") else {}
+    with av.open(f"file:{path}", "w", layout, container_options=index_first) as container:
+        container.mux(list(add_video(container, pictures or images(), **encoding)))
     return path
+
+
+def packets_of(path):
+    with av.open(f"file:{path}") as container:
+        return [packet for packet in container.demux(video=0) if packet.size]
+
+
+def times_of(path):
+    """Of the frames that play."""
+    times = []
+    with av.open(f"file:{path}") as container, suppress(av.InvalidDataError):
+        for frame in container.decode(video=0):
+            times.append(frame.time)
+    return times
+
+
+def spoil(path, start, end=None):
+    """Zero these bytes, or with no end cut the file off."""
+    data = Path(path).read_bytes()
+    Path(path).write_bytes(data[:start] + (b"" if end is None else bytes(len(data[start:end])) + data[end:]))
 
 
 def camera_matrix(focal_px):
@@ -46,40 +114,3 @@ def write_calibration(focal_px=CAMERA.fx):
     text = f"image_width: 640\nimage_height: 480\ncamera_matrix:\n  data: {camera_matrix(focal_px)}\n"
     Path("camera.yaml").write_text(text)
     return "camera.yaml"
-
-
-def write_bag(
-    path, storage="MCAP", encoding="mono8", cameras=None, broken=None, stamped=True, name="image_raw", barrel=0.0
-):
-    """`cameras` maps a namespace to its focal length. Each calibration comes once, after the second image."""
-    types = {full.rpartition("/")[2]: kind for full, kind in TYPES.types.items()}
-    with Writer(path, version=8, storage_plugin=StoragePlugin[storage]) as bag:
-        add = cache(lambda topic, kind: bag.add_connection(topic, kind, typestore=TYPES))
-
-        def write(topic, stamp_ns, message, length=None):
-            data = TYPES.serialize_cdr(message, message.__msgtype__)[:length]
-            bag.write(add(topic, message.__msgtype__), stamp_ns, data)
-
-        for index, sample in enumerate(samples()):
-            stamp_ns = 1_700_000_000 * 10**9 + 1 + index * 33_333_333
-            header = types["Header"](types["Time"](*divmod(stamp_ns * stamped, 10**9)), "camera")
-            if encoding == "jpeg":
-                data = cv2.imencode(".jpg", sample.image)[1].ravel()
-                topic, image = f"{name}/compressed", types["CompressedImage"](header, "jpeg", data)
-            else:
-                fields = encode(sample.image, encoding)
-                fields["data"] = np.frombuffer(fields["data"], np.uint8)
-                topic, image = name, types["Image"](header, **fields)
-            for namespace, focal_px in (cameras or {"/camera": CAMERA.fx}).items():
-                write(f"{namespace}/{topic}", stamp_ns + 500, image, 100 if index == broken else None)
-                if index == 1:
-                    matrices = (
-                        barrel * np.eye(5)[0],
-                        np.array(camera_matrix(focal_px), float),
-                        np.eye(3).ravel(),
-                        np.zeros(12),
-                    )
-                    region = types["RegionOfInterest"](0, 0, 0, 0, False)
-                    info = types["CameraInfo"](header, 480, 640, "plumb_bob", *matrices, 0, 0, region)
-                    write(f"{namespace}/camera_info", stamp_ns + 600, info)
-    return path

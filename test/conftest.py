@@ -1,5 +1,9 @@
 """The artificial driver, which is every test's ground truth."""
 
+import os
+import sys
+from pathlib import Path
+
 import pytest
 
 from face_tracker_ros.camera import Camera
@@ -24,3 +28,10 @@ def short_drive(camera):
     for frame in frames:
         frame.image.flags.writeable = False
     return frames
+
+
+@pytest.fixture
+def in_scratch(tmp_path, monkeypatch):
+    """An empty working folder, from which a child process still finds the package."""
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join(str(Path(path).resolve()) for path in sys.path))
+    monkeypatch.chdir(tmp_path)

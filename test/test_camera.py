@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import cv2
 import numpy as np
 import pytest
+import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -171,6 +172,10 @@ def test_a_calibration_without_a_size_takes_the_images():
     assert Camera.from_info(info(width=0, height=0)).for_image(640, 480) == Camera.from_info(info())
 
 
+def test_only_the_default_view_is_assumed():
+    assert Camera.default(640, 480).for_image(320, 240).assumed and not Camera.from_info(info()).assumed
+
+
 def test_the_default_view_is_the_same_for_a_camera_on_its_side():
     upright, on_its_side = Camera.default(640, 480, 90), Camera.default(480, 640, 90)
     np.testing.assert_allclose(upright.project([[1, 0, 1], [0, 0, 1]]), [[639.5, 239.5], [319.5, 239.5]])
@@ -211,12 +216,79 @@ def test_a_file_gives_the_camera_of_the_message(tmp_path, form):
         ("plumb_bob", "equidistant", "cannot have 5"),
         ("640", "wide", "'image_width'"),
         ("  rows", "\trows", "line 5"),
+        ("distortion_coefficients", "lens", "If 'lens' holds them"),
+        ("image_width", "Some notes", "no 'image_width'"),
     ],
 )
 def test_a_faulty_file_is_refused_with_the_cause(tmp_path, old, new, cause):
     (tmp_path / "camera.yaml").write_text(FILE.replace(old, new, 1))
     with pytest.raises(InputError, match=rf"camera\.yaml.*{cause}"):
         Camera.from_yaml(tmp_path / "camera.yaml")
+
+
+def saved_by_opencv(path, distortion_name="distortion_coefficients", lens="barrel", **more):
+    file = cv2.FileStorage(str(path), cv2.FILE_STORAGE_WRITE)
+    matrices = {"camera_matrix": np.reshape(K, (3, 3)), distortion_name: np.array([LENSES[lens][1]])}
+    for name, value in ({"image_width": 640, "image_height": 480} | matrices | more).items():
+        file.write(name, value)
+    file.release()
+    return path
+
+
+@pytest.mark.parametrize("ending", [".yaml", ".xml", ".json"])
+@pytest.mark.parametrize("name", ["distortion_coefficients", "dist_coeffs", "distCoeffs", "D"])
+def test_opencvs_files(tmp_path, name, ending):
+    assert Camera.from_yaml(saved_by_opencv(tmp_path / f"camera{ending}", name)) == Camera.from_info(info())
+
+
+@pytest.mark.parametrize("ending", [".yaml", ".xml"])
+def test_four_coefficients_need_a_word_on_their_model(tmp_path, ending):
+    path = tmp_path / f"camera{ending}"
+    assert Camera.from_yaml(saved_by_opencv(path, lens="fisheye", fisheye_model=1)) == Camera.from_info(info("fisheye"))
+    assert not Camera.from_yaml(saved_by_opencv(path, lens="fisheye", fisheye_model=0)).fisheye
+    with pytest.raises(InputError, match="distortion_model: equidistant"):
+        Camera.from_yaml(saved_by_opencv(path, lens="fisheye"))
+
+
+@pytest.mark.parametrize("messages", [1, 3])
+@pytest.mark.parametrize("case", [str.lower, str.upper], ids=["ROS 2", "ROS 1"])
+def test_an_echoed_message(tmp_path, case, messages):
+    message = info(roi=(106, 70, 400, 300), binning_x=2)
+    fields = {case(name) if len(name) == 1 else name: value for name, value in vars(message).items()}
+    (tmp_path / "echo.yaml").write_text((yaml.safe_dump(fields | {"roi": vars(message.roi)}) + "---\n") * messages)
+    assert Camera.from_yaml(tmp_path / "echo.yaml") == Camera.from_info(message)
+
+
+def test_kalibrs_file(tmp_path):
+    path = tmp_path / "camchain.yaml"
+    camera = "cam0:\n  camera_model: pinhole\n  intrinsics: [520, 515, 322.5, 236]\n  resolution: [640, 480]\n"
+    camera += f"  distortion_model: equidistant\n  distortion_coeffs: {LENSES['fisheye'][1]}\n"
+    path.write_text(camera)
+    assert Camera.from_yaml(path) == Camera.from_info(info("fisheye"))
+    path.write_text(camera.replace("equidistant", "radtan"))
+    assert Camera.from_yaml(path) == Camera.from_info(info("fisheye", distortion_model="plumb_bob"))
+    for text, cause in (
+        (camera + camera.replace("cam0", "cam1"), "cam0, cam1"),
+        (camera.replace("pinhole", "ds"), "'ds'"),
+    ):
+        path.write_text(text)
+        with pytest.raises(InputError, match=cause):
+            Camera.from_yaml(path)
+
+
+def test_ost_txt(tmp_path):
+    entries = {"width": [640], "height": [480], "camera matrix": K, "distortion": LENSES["barrel"][1], "projection": P}
+    body = "".join(f"{name}\r\n{' '.join(map(str, values))}\r\n\r\n" for name, values in entries.items())
+    (tmp_path / "ost.txt").write_text(f"# oST version 5.0 parameters\r\n\r\n[image]\r\n\r\n{body}")
+    for rectified in (False, True):
+        assert Camera.from_yaml(tmp_path / "ost.txt", rectified) == Camera.from_info(info(), rectified)
+
+
+@pytest.mark.parametrize("content", [b"fx fy cx cy", b"focal: 500", b"PK\x03\x04\xff"])
+def test_any_other_file_is_told_the_formats(tmp_path, content):
+    (tmp_path / "camera").write_bytes(content)
+    with pytest.raises(InputError, match=r"formats that are read.*OpenCV"):
+        Camera.from_yaml(tmp_path / "camera")
 
 
 @pytest.mark.parametrize("fov_deg", [0, 180, 400, float("nan")])

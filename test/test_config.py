@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 from face_tracker_ros.cli.options import Options
 from face_tracker_ros.cli.reference import parameters
-from face_tracker_ros.config import Config, NodeConfig, read_parameter_file
+from face_tracker_ros.config import Config, NodeConfig, foreign_names, read_parameter_file
 from face_tracker_ros.errors import InputError
 from face_tracker_ros.parameters import Parameter
 
@@ -53,6 +53,7 @@ def test_a_file_as_people_save_it(tmp_path, form):
         ("max_faces: 3\n", "ros__parameters"),
         ("/left/face_tracker:\n" + VALUES + "/right/face_tracker:\n" + VALUES, "several nodes"),
         ("", "holds no"),
+        (FILE + "---\n" + FILE, "several YAML documents"),
         ("a: &a [1, 1]\nb: [*a, *a]\n", "alias"),
         ("a: " + "[" * 5000, "nested"),
         ("#" * 300_000, "limit"),
@@ -63,6 +64,17 @@ def test_a_faulty_file_is_refused_with_the_cause(tmp_path, text, cause):
     (tmp_path / "p.yaml").write_text(text)
     with pytest.raises(InputError, match=rf"p\.yaml.*{cause}"):
         Config.from_yaml(tmp_path / "p.yaml")
+
+
+@pytest.mark.parametrize("name", ["robot_model", "mode", "base_frame", "frame_id", "max_speed", "calibration_url"])
+def test_a_node_lets_another_nodes_parameter_pass(name):
+    assert foreign_names(["max_faces", "use_sim_time", name]) == [name]
+
+
+@pytest.mark.parametrize("name", ["max_face", "maxFaces", "modle", "horizontal_fov", "REP155", "head_frame_id"])
+def test_a_node_refuses_a_near_misspelling(name):
+    with pytest.raises(InputError, match="Did you mean"):
+        foreign_names([name])
 
 
 def test_a_missing_file_is_named(tmp_path):

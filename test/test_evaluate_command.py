@@ -6,7 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-from command_samples import run, samples, write_calibration, write_video
+from command_samples import packets_of, run, samples, spoil, write_calibration, write_video
 from scipy.spatial.transform import Rotation
 
 from face_tracker_ros.cli.plots import plot_pose
@@ -19,10 +19,7 @@ POINTS = np.random.default_rng(0).uniform(100, 300, (70, 2)).round(2)
 POINTS[68:] = (150, 200), (250, 200)
 POINT_COLUMNS = ",".join(f"x{index},y{index}" for index in range(70))
 
-
-@pytest.fixture(autouse=True)
-def in_scratch(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+pytestmark = pytest.mark.usefixtures("in_scratch")
 
 
 def table(columns, rows, frames=None):
@@ -146,6 +143,29 @@ def test_it_tracks_a_video_with_poses():
     Path("drive.csv").write_text(table("qx,qy,qz,qw", quaternions))
     printed = run("evaluate", write_video("drive.mp4"), "--camera", write_calibration())
     assert ["pose_within_10_pct", "100.0"] in [line.split() for line in printed.splitlines()]
+
+
+def test_labels_are_never_overwritten_by_a_result():
+    labels = "Drive of 3 May\n" + table("yaw,pitch,roll", ANGLES).replace(",", ";")
+    Path("drive.csv").write_text(labels)
+    with pytest.raises(InputError, match=r"drive\.csv: it holds labels"):
+        run("track", write_video("drive.mp4"), "--out", "drive.csv")
+    assert Path("drive.csv").read_text() == labels
+
+
+def test_the_tracker_is_not_scored_against_itself():
+    for _ in range(2):
+        run("track", write_video("drive.mp4"), "--out", "drive.csv")
+    with pytest.raises(InputError, match=r"drive\.csv is a tracker's result, not labels"):
+        run("evaluate", "drive.mp4")
+    with pytest.raises(InputError, match="both the labels and the result"):
+        run("evaluate", "drive.mp4", "--labels", "drive.csv", "--result", "drive.csv")
+
+
+def test_a_damaged_input_is_scored_and_says_so():
+    Path("drive.csv").write_text(table("yaw,pitch,roll", ANGLES[:8]))
+    spoil("drive.mp4", packets_of(write_video("drive.mp4"))[4].pos)
+    assert ["posed_pct", "50.0"] in [line.split() for line in run("evaluate", "drive.mp4", status=3).splitlines()]
 
 
 def test_a_pose_plot_names_both_lines():

@@ -95,6 +95,25 @@ def test_compressed_images(pixels, suffix, name):
     assert images.decode(message).shape == GREY.shape
 
 
+def test_a_bayer_camera_whose_compressed_images_are_grey_already():
+    fine = np.where((_X + _Y) % 2, GREY, GREY // 2)
+    assert difference(images.decode(compressed(fine, ".png", "bayer_rggb8; jpeg compressed mono8")), fine) == 0
+
+
+@pytest.mark.parametrize("encoding", ["yuv422", "rgb8", "mjpeg"])
+def test_a_jpeg_file_under_a_pixel_encoding(encoding):
+    message = raw("yuv422")
+    message.encoding, message.data = encoding, compressed(PICTURE, ".jpg", "").data.ljust(len(message.data), b"\0")
+    assert difference(images.decode(message), GREY) <= 3
+    assert difference(images.decode(message, colour=True), PICTURE) <= 5
+
+
+def test_pixels_that_begin_like_a_jpeg_file_are_pixels():
+    message = raw("mono8")
+    message.data = b"\xff\xd8\xff" + bytes(message.data)[3:]
+    assert difference(images.decode(message), GREY) == 0
+
+
 def test_exif_turns_a_file_but_not_a_message():
     tiff = b"MM\0*" + struct.pack(">IHHHIHHI", 8, 1, 0x112, 3, 1, 6, 0, 0)
     jpeg = compressed(PICTURE, ".jpg", "").data
@@ -127,7 +146,13 @@ def test_depth_is_refused_by_name():
     for topic in ("/camera/depth/image_rect_raw", "/camera/aligned_depth_to_color/image_raw"):
         with pytest.raises(InputError, match="'16UC1' is a depth image"):
             images.decode(raw("16UC1"), topic=topic)
-    assert difference(images.decode(raw("16UC1"), topic="/depth_camera/ir/image_raw"), GREY) == 0
+    for topic in ("/oak/stereo/image_raw", "/stereo/depth", "/kinect2/sd/image_depth_rect"):
+        with pytest.raises(InputError, match="is a depth image"):
+            images.decode(raw("16UC1"), topic=topic)
+    with pytest.raises(InputError, match="is a depth image"):
+        images.decode(raw("mono16"), topic="/zed/depth/depth_registered")
+    for topic in ("/depth_camera/ir/image_raw", "/stereo/left/image_raw", "/depth/ir/image_raw"):
+        assert difference(images.decode(raw("16UC1"), topic=topic), GREY) == 0
 
 
 def test_the_largest_side_is_accepted():

@@ -1,63 +1,46 @@
-"""`face-tracker track` on every kind of input, with the artificial driver as the truth."""
+"""`face-tracker track`: its table, its options and its errors, with the artificial driver as the truth."""
 
-import csv
-import os
-import signal
 import subprocess
-import sys
 from pathlib import Path
+from xml.etree import ElementTree
 
 import cv2
 import numpy as np
 import pytest
-from command_samples import CAMERA, run, samples, write_bag, write_calibration, write_video
+from command_samples import (
+    CAMERA,
+    COMMAND,
+    numbers,
+    run,
+    samples,
+    track,
+    write_calibration,
+    write_images,
+    write_video,
+)
 
 from face_tracker_ros import Config, FaceTracker
 from face_tracker_ros.errors import InputError
 
-COMMAND = [sys.executable, "-m", "face_tracker_ros.cli", "track"]
 FIXED_COLUMNS = "frame file stamp face_id state quality tx ty tz qx qy qz qw yaw pitch roll x0 y0 c0"
 
-
-@pytest.fixture(autouse=True)
-def in_scratch(tmp_path, monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", os.pathsep.join(str(Path(path).resolve()) for path in sys.path))
-    monkeypatch.chdir(tmp_path)
-
-
-def read(path="out.csv"):
-    with Path(path).open(newline="", encoding="utf-8") as file:
-        return list(csv.DictReader(file, strict=True))
-
-
-def track(*arguments):
-    run("track", *arguments, "--out", "out.csv")
-    return read()
-
-
-def numbers(rows, *columns):
-    return np.array([[float(row[column]) for column in columns] for row in rows])
-
-
-def write_images(names, images=None):
-    Path("images").mkdir()
-    for name, image in zip(names, images or [sample.image for sample in samples()], strict=False):
-        Path("images", name).write_bytes(cv2.imencode(Path(name).suffix.lower(), image)[1].tobytes())
-    return "images"
+pytestmark = pytest.mark.usefixtures("in_scratch")
 
 
 def test_a_video_gives_the_librarys_results_under_the_fixed_names():
     mounting = {"mounting": "vehicle", "mounting_rpy_deg": "[0, -20, 170]"}
     settings = [f"--set={name}={value}" for name, value in mounting.items()]
-    rows = track(write_video("drive.mp4"), "--camera", write_calibration(), *settings)
+    greys = [cv2.cvtColor(sample.image, cv2.COLOR_BGR2GRAY) for sample in samples()]
+    lossless = write_video("drive.mov", [np.dstack([grey] * 3) for grey in greys], codec="png", pixels="gray")
+    rows = track(lossless, "--camera", write_calibration(), *settings)
     assert " ".join(rows[0]).startswith(FIXED_COLUMNS)
     assert len(rows) == len(samples())
-    tracker, video = FaceTracker(Config(**mounting), CAMERA), cv2.VideoCapture("drive.mp4")
+    tracker = FaceTracker(Config(**mounting), CAMERA)
     for index, row in enumerate(rows):
-        (face,) = tracker.process(video.read()[1], index / 30)
+        (face,) = tracker.process(greys[index], index / 30)
         assert [row[name] for name in ("frame", "file", "state", "primary")] == [
             str(index),
-            "drive.mp4",
+            "drive.mov",
             "tracking",
             "1",
         ]
@@ -97,7 +80,7 @@ def test_a_folder_as_people_keep_it():
     for stray in ("Thumbs.db", "notes.txt", "._a1.JPG", "a3.png"):
         Path("images", stray).write_text("not an image")
     Path("images", "old.jpg").mkdir()
-    rows = track("images", "--stills", "--overlay", "overlay.avi")
+    rows = track("images", "--stills", "--overlay", "overlay.avi", status=3)
     assert [row["file"] for row in rows] == [*names[:2], "a3.png", *names[2:]]
     assert [row["state"] for row in rows] == ["tracking", "tracking", "unreadable", "tracking", "searching"]
     nose = samples()[0].landmarks[30]
@@ -127,41 +110,6 @@ def test_two_faces_give_two_rows():
     assert abs(np.ptp(numbers(rows, "x30")) - 400) < 10
 
 
-@pytest.mark.parametrize(("storage", "encoding"), [("MCAP", "rgb8"), ("SQLITE3", "jpeg")])
-def test_a_bag_gives_every_frame_with_its_stamp_and_calibration(storage, encoding):
-    rows = track(write_bag("bag", storage, encoding))
-    assert [row["stamp"] for row in rows[:2]] == ["1700000000.000000001", "1700000000.033333334"]
-    assert [row["state"] for row in rows] == ["tracking"] * len(samples())
-    assert rows == track("bag", "--camera", write_calibration())
-    assert rows != track("bag", "--camera", write_calibration(focal_px=900))
-    (file,) = (path for path in Path("bag").iterdir() if path.suffix != ".yaml")
-    assert (numbers(track(file), "tz") == numbers(rows, "tz")).all()
-
-
-def test_a_bag_with_several_cameras_lists_them():
-    write_bag("bag", cameras={"/left": CAMERA.fx, "/right": 2 * CAMERA.fx})
-    with pytest.raises(InputError, match=r"--topic:\n  /left/image_raw \(8 images\)\n  /right/image_raw"):
-        track("bag")
-    left, right = (numbers(track("bag", "--topic", f"{name}/image_raw"), "tz").mean() for name in ("/left", "right"))
-    assert right / left == pytest.approx(2, rel=0.15)
-
-
-def test_a_broken_message_costs_only_its_own_frame():
-    states = [row["state"] for row in track(write_bag("bag", broken=3))]
-    assert states == ["tracking"] * 3 + ["unreadable"] + ["tracking"] * 4
-
-
-def test_a_bag_with_zero_stamps_is_tracked():
-    assert {row["state"] for row in track(write_bag("bag", stamped=False))} == {"tracking"}
-
-
-def test_a_video_that_is_cut_off_is_tracked_with_a_warning():
-    data = Path(write_video("drive.avi", "MJPG", repeats=3)).read_bytes()
-    Path("drive.avi").write_bytes(data[: len(data) // 2])
-    assert "of the 24 frames" in run("track", "drive.avi", "--out", "out.csv")
-    assert 8 < len(read()) < 16
-
-
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
@@ -176,6 +124,11 @@ def test_a_video_that_is_cut_off_is_tracked_with_a_warning():
         ("huge.pgm", "8192"),
         ("huge.y4m", "8192"),
         ("images --topic /image", "for bags"),
+        ("images --stream 0", "for videos"),
+        ("junk.mcap --stream 0", "for videos"),
+        ("junk.bag", "the bag junk.bag"),
+        ("/dev/null", "no camera"),
+        ("ftp://127.0.0.1/drive.mp4", "must begin with one of rtsp"),
         ("images --fps nan", "--fps must be"),
         ("images --set max_faces", "NAME=VALUE"),
         ("images --set max_face=2", "Did you mean 'max_faces'"),
@@ -196,7 +149,7 @@ def test_a_video_that_is_cut_off_is_tracked_with_a_warning():
 def test_bad_input_is_named_and_changes_no_file(arguments, cause):
     write_images(["1.png", "2.png"], [samples()[0].image, samples()[0].image[:300]])
     write_calibration()
-    for name in ("junk.mp4", "junk.txt", "junk.png", "junk.mcap", "junk.db3", "out.csv"):
+    for name in ("junk.mp4", "junk.txt", "junk.png", "junk.mcap", "junk.db3", "junk.bag", "out.csv"):
         Path(name).write_text("earlier work\n" * 500)
     Path("huge.pgm").write_text("P5 9000 9000 255 ")
     Path("huge.y4m").write_bytes(b"YUV4MPEG2 W8200 H2 F30:1 Cmono\nFRAME\n" + bytes(16400))
@@ -211,47 +164,18 @@ def test_bad_input_is_named_and_changes_no_file(arguments, cause):
 def test_a_user_sees_one_line_and_no_traceback():
     Path("junk.mp4").write_text("junk")
     ended = subprocess.run([*COMMAND, "junk.mp4", "--out", "out.csv"], capture_output=True, text=True, timeout=60)
-    (line,) = (line for line in ended.stderr.splitlines() if line[0] != "[")  # OpenCV 4.5.4 cannot silence FFmpeg.
+    (line,) = ended.stderr.splitlines()
     assert line.startswith("Error: Cannot read junk.mp4")
     assert ended.returncode == 1
 
 
-def test_another_run_pipes_the_same_csv():
-    track(write_video("drive.mp4"))
-    piped = subprocess.run([*COMMAND, "drive.mp4", "--out", "/dev/stdout"], capture_output=True, timeout=60, check=True)
-    assert piped.stdout == Path("out.csv").read_bytes()
+def test_a_shipped_parameter_file_needs_no_path_and_a_users_own_comes_first():
+    write_images(["1.png"])
+    assert track("images", "--config", "robot.yaml")[0]["mounted_yaw"]
+    Path("robot.yaml").write_text("/**:\n  ros__parameters:\n    mounting: none\n")
+    assert not track("images", "--config", "robot.yaml")[0]["mounted_yaw"]
 
 
-def test_ctrl_c_on_a_live_source_keeps_what_was_tracked():
-    os.mkfifo("live")
-    frame = b"FRAME\n" + cv2.cvtColor(samples()[0].image, cv2.COLOR_BGR2YUV_I420).tobytes()
-    with subprocess.Popen([*COMMAND, "live", "--out", "out.csv", "--overlay", "overlay.mp4"]) as process:
-        with pytest.raises(BrokenPipeError), Path("live").open("wb", buffering=0) as pipe:
-            pipe.write(b"YUV4MPEG2 W640 H480 F30:1 C420jpeg\n")
-            for index in range(1000):
-                pipe.write(frame)
-                if index == 10:
-                    process.send_signal(signal.SIGINT)
-        assert process.wait(60) == 0
-    assert [row["state"] for row in read()[:8]] == ["tracking"] * 8
-    assert cv2.VideoCapture("overlay.mp4").get(cv2.CAP_PROP_FRAME_COUNT) == len(read())
-
-
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupted_file_leaves_the_earlier_output(number):
-    write_images(["0.jpg"])
-    for index in range(1, 2000):
-        os.link("images/0.jpg", f"images/{index}.jpg")
-    Path("out.csv").write_text("earlier work")
-    with subprocess.Popen([*COMMAND, "images", "--out", "out.csv"], stderr=subprocess.PIPE) as process:
-        process.stderr.read(1)  # The progress bar has appeared.
-        process.send_signal(number)
-        assert b"Traceback" not in process.stderr.read()
-    assert process.returncode == 1
-    assert (Path("out.csv").read_text(), len(list(Path().iterdir()))) == ("earlier work", 2)
-
-
-def test_a_bags_rectified_topic_is_not_undistorted_again():
-    truth = track(write_bag("ideal"))
-    assert track(write_bag("raw", barrel=-0.3))[0]["tx"] != truth[0]["tx"]
-    assert (numbers(track(write_bag("rectified", name="image_rect", barrel=-0.3)), "tx") == numbers(truth, "tx")).all()
+def test_the_version_is_that_of_the_ros_package():
+    declared = ElementTree.parse(Path(__file__).parents[1] / "package.xml").findtext("version")
+    assert run("--version").split()[-1] == declared

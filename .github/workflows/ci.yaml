@@ -16,7 +16,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        distro: [humble, jazzy]
+        distro: [humble, jazzy, kilted]
     container:
       image: ros:${{ matrix.distro }}-ros-base
       options: --shm-size 1g
@@ -34,8 +34,8 @@ jobs:
         run: |
           apt-get update
           apt-get install --yes python3-pip
-          # Left to itself, pip would upgrade NumPy to 2, which apt's OpenCV cannot load.
-          pip install onnxruntime rosbags "numpy<2"
+          # Left to itself, pip would upgrade NumPy to 2, which apt's OpenCV cannot load. Humble's transforms3d needs 1.23.
+          pip install av onnxruntime rosbags zstandard "numpy<2" "numpy<1.24; python_version<'3.11'"
           rosdep update --rosdistro "$ROS_DISTRO"
           rosdep install --from-paths src --ignore-src --default-yes
       - name: Build

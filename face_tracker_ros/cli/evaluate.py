@@ -9,13 +9,16 @@ from typing import Any
 
 import click
 
-from face_tracker_ros.cli.options import PATH, Options, check_outputs, tracker_options
+from face_tracker_ros.cli.console import DAMAGED
+from face_tracker_ros.cli.options import PATH, Options, tracker_options
+from face_tracker_ros.cli.track import track_input
 from face_tracker_ros.errors import InputError
 from face_tracker_ros.files import expanded, resolved
+from face_tracker_ros.recordings.urls import is_url, shown
 
 
 @click.command()
-@click.argument("sources", metavar="INPUT...", type=PATH, nargs=-1, required=True)
+@click.argument("names", metavar="INPUT...", nargs=-1, required=True)
 @click.option("--labels", type=PATH, metavar="PATH", help="A CSV file or a folder of .pts files, for a single INPUT.")
 @click.option(
     "--result",
@@ -30,7 +33,7 @@ from face_tracker_ros.files import expanded, resolved
 @click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
 @tracker_options
 def evaluate(
-    sources: tuple[Path, ...],
+    names: tuple[str, ...],
     labels: Path | None,
     results: tuple[str, ...],
     plot: Path | None,
@@ -41,14 +44,17 @@ def evaluate(
 ) -> None:
     """Score the tracker against labelled landmarks or poses.
 
-    INPUT is whatever `track` takes. Its labels are the CSV file of the same name beside it, or the .pts files
-    beside its images. Several inputs are pooled. A face that is not reported counts as a failure.
+    INPUT is a file or folder for `track`. Its labels are the CSV file of the same name beside it, or the .pts
+    files beside its images. Several inputs are pooled. A face that is not reported counts as a failure.
     """
     from face_tracker_ros.cli import plots, scores
     from face_tracker_ros.cli.labels import find_labels, read_labels, read_rows
-    from face_tracker_ros.cli.recording import record
+    from face_tracker_ros.recordings.destinations import check_outputs
 
     options = Options(**settings)
+    for url in filter(is_url, names):
+        raise InputError(f"{shown(url)} is a URL. Track it first, then give its table with --result")
+    sources = [Path(name) for name in names]
     if labels and len(sources) > 1:
         raise InputError("--labels serves one INPUT. With several, give each a CSV file of its name beside it")
     label_paths = [labels or find_labels(source) for source in sources]
@@ -57,21 +63,25 @@ def evaluate(
     if plot:
         plots.check_format(plot)
     truths = [read_labels(path, source, pts_origin) for path, source in zip(label_paths, sources, strict=True)]
-    errors = defaultdict(list)
+    errors, damaged = defaultdict(list), False
     with TemporaryDirectory() as scratch:
         for source, label_path, truth in zip(sources, label_paths, truths, strict=True):
             found = {name: _result_for(source, path, len(sources)) for name, path in trackers.items()}
             if not found:
                 found = {"face_tracker_ros": Path(scratch, "result.csv")}
                 stills = options.stills or label_path.is_dir()
-                record(source, found["face_tracker_ros"], None, replace(options, stills=stills))
+                damaged |= bool(track_input(source, replace(options, stills=stills), found["face_tracker_ros"]).damage)
             for name, path in found.items():
+                if resolved(path) == resolved(label_path):
+                    raise InputError(f"{path} is both the labels and the result. Name the labels with --labels")
                 errors[name].append(scores.compare(truth, read_rows(path, truth.key), raw))
     pooled = {name: scores.pool(parts) for name, parts in errors.items()}
     figures = {name: scores.summarise(part) for name, part in pooled.items()}
     click.echo(json.dumps(figures, indent=2) if as_json else _tabulate(figures))
     if plot:
         plots.plot_errors(plot, pooled)
+    if damaged:
+        raise SystemExit(DAMAGED)
 
 
 def _named(result: str) -> tuple[str, Path]:

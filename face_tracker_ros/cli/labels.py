@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from face_tracker_ros.cli.sources import list_images
-from face_tracker_ros.cli.table import ANGLES, QUATERNION
 from face_tracker_ros.errors import InputError
 from face_tracker_ros.pts import NAMED_POINTS, labels_by_stem, read_pts
+from face_tracker_ros.recordings.folder import IMAGE_SUFFIXES, list_files
+from face_tracker_ros.recordings.writers.table import ANGLES, QUATERNION, header_columns, is_result
 from face_tracker_ros.tracking.head import FRONTAL
 
 _POINTS = tuple(f"{axis}{index}" for index in range(NAMED_POINTS) for axis in "xy")
@@ -41,11 +41,12 @@ def find_labels(source: Path) -> Path:
     beside = source.absolute().parent / f"{source.absolute().stem}.csv"
     if source.suffix.lower() == ".csv":
         raise InputError(f"INPUT is the images or the video. Give {source} with --labels or --result")
-    if beside.is_file():
+    if beside.is_file() and not is_result(beside):
         return beside
     folder = source if source.is_dir() else source.parent
     if not labels_by_stem(folder):
-        raise InputError(f"Found neither {beside} nor .pts files in {folder}. Name the labels with --labels")
+        found = f"{beside} is a tracker's result, not labels" if beside.is_file() else f"There is no {beside}"
+        raise InputError(f"{found}, and {folder} has no .pts files. Name the labels with --labels")
     return folder
 
 
@@ -54,7 +55,7 @@ def read_labels(path: Path, source: Path, pts_origin: int) -> Rows:
         rows = read_rows(path)
     else:
         files = labels_by_stem(path)
-        images = list_images(source) if source.is_dir() else [source]
+        images = list_files(source, IMAGE_SUFFIXES) if source.is_dir() else [source]
         pairs = {image.name: files[image.stem.lower()] for image in images if image.stem.lower() in files}
         points = np.array([read_pts(file, pts_origin) for file in pairs.values()]).reshape(-1, NAMED_POINTS, 2)
         unknown = np.full((len(points), 4), np.nan)
@@ -92,7 +93,7 @@ def _parse(lines: Iterable[str]) -> Iterator[tuple[str, str, np.ndarray]]:
     """Each row's file name, frame and numbers. The header is the first line that has a `file` or `frame` column."""
     lines, skipped = iter(lines), 0
     for header in lines:
-        if {"file", "frame"} & {cell.strip(' "\r\n').lower() for cell in re.split("[,;\t]", header)}:
+        if header_columns(header):
             break
         skipped += 1
     else:

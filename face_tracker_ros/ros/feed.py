@@ -3,25 +3,25 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from rclpy.node import Node
 from rclpy.serialization import deserialize_message
 from rclpy.subscription import Subscription
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
-from face_tracker_ros.camera import Camera, info_topic_of, names_rectified_images
+from face_tracker_ros.calibration import Calibration, info_topic_of, same_but_for_stamp
+from face_tracker_ros.camera import Camera
 from face_tracker_ros.config import Config
-from face_tracker_ros.errors import InputError
+from face_tracker_ros.gain import Gain
+from face_tracker_ros.images import decode
 from face_tracker_ros.ros.endpoints import Input
-
-_STAMP_END = 12
-"""A serialised message starts with four bytes of encapsulation, then the eight of its stamp."""
 
 
 class Feed:
     """Calls `on_image(message, info)` for every image. `info` is the middleware's, and is empty on Humble."""
 
-    def __init__(self, node: Node, on_image: Callable[[Any, dict], None], calibration_file: str) -> None:
-        self._node, self._file = node, calibration_file
+    def __init__(self, node: Node, on_image: Callable[[Any, dict], None], calibration: Calibration) -> None:
+        self._node, self._calibration = node, calibration
         topic = node.resolve_topic_name("image")
         callback = on_image if hasattr(Subscription, "CallbackType") else lambda message: on_image(message, {})
         if topic.endswith("/compressed"):
@@ -29,11 +29,10 @@ class Feed:
         else:
             self.images = Input(node, [topic, f"{topic}/compressed"], [Image, CompressedImage], callback)
         self._infos = Input(node, _info_topics(node, topic), [CameraInfo])
-        self._info = b""
-        self._key: tuple = ()
-        self._camera: Camera
-        self.uncalibrated = ""
-        """Why the last image got the default view, if it did."""
+        self._info: CameraInfo | None = None
+        self._info_data = b""
+        self._stream = ("", "")
+        self._gains = Gain(), Gain()
 
     def follow(self) -> None:
         self.images.follow()
@@ -43,19 +42,22 @@ class Feed:
         self.images.close()
         self._infos.close()
 
-    def camera(self, width: int, height: int, config: Config) -> Camera:
-        """The calibration for an image of this size, or else the default view."""
-        if not self._file:
-            self._info = self._infos.take() or self._info
-        key = (self._info[_STAMP_END:], width, height, config.rectified, config.horizontal_fov_deg)
-        if key != self._key:
-            self._key = key
-            try:
-                self._camera, self.uncalibrated = self._calibration(config.rectified).for_image(width, height), ""
-            except InputError as error:
-                self._camera = Camera.default(width, height, config.horizontal_fov_deg)
-                self.uncalibrated = f"{error}. A view of {config.horizontal_fov_deg:g} degrees is assumed"
-        return self._camera
+    def pixels(self, message: Any, colour: bool = False) -> np.ndarray:
+        """The scale of 16-bit samples starts afresh with another camera or encoding."""
+        stream = message.header.frame_id, getattr(message, "encoding", None) or getattr(message, "format", "")
+        if stream != self._stream:
+            self._stream, self._gains = stream, (Gain(), Gain())
+        return decode(message, colour, self.images.offer.topic, self._gains[colour])
+
+    def camera(self, image: np.ndarray, frame_id: str, config: Config) -> Camera:
+        if (data := self._infos.take()) and not same_but_for_stamp(data, self._info_data):
+            self._info, self._info_data = deserialize_message(data, CameraInfo), data
+        size = image.shape[1], image.shape[0]
+        return self._calibration.camera(size, config, self._info, frame_id, self.images.offer.topic)
+
+    def why_uncalibrated(self) -> str:
+        problem = self._calibration.problem
+        return problem and f"{problem}. {self._calibration.assumption}. The node listens on {self._infos.offer.topic}"
 
     def why_silent(self) -> str:
         if self.images.publishers:
@@ -70,17 +72,6 @@ class Feed:
             and not topic.endswith("/debug_image")
         ]
         return "nobody publishes images there" + (f". These have some: {', '.join(others[:8])}" if others else "")
-
-    def _calibration(self, rectified: bool) -> Camera:
-        rectified = rectified or names_rectified_images(self.images.offer.topic)
-        if self._file:
-            return Camera.from_yaml(self._file, rectified)
-        if not self._info:
-            raise InputError(f"Nothing has come on {self._infos.offer.topic}")
-        camera = Camera.from_info(deserialize_message(self._info, CameraInfo), rectified)
-        if camera is None:
-            raise InputError(f"The matrices on {self._infos.offer.topic} are all zeros")
-        return camera
 
 
 def _info_topics(node: Node, image_topic: str) -> list[str]:

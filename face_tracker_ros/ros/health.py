@@ -3,7 +3,9 @@
 import math
 import statistics
 import time
+from collections import deque
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -21,8 +23,19 @@ DARK_LEVEL = 30
 """Above 16, which is black in YUV."""
 FLAT_LEVELS = 8
 _MAX_GAP_S = 1.0
+_LAMP_FRAMES = 4
+"""The best of this many frames in a row counts, as a pulsed infrared lamp leaves some of them dark."""
+_TOLERATED_LOSS = 0.1
 
 Finding = tuple[bytes, str]
+
+
+class _Seen(NamedTuple):
+    """What one image showed."""
+
+    tracking: bool = False
+    faces: int = 0
+    quality: float = 0.0
 
 
 @dataclass
@@ -44,10 +57,10 @@ class Health:
         self._stamp_s = 0.0
         self._number: int | None = None
         self._sample = b""
-        self._blindness = self._failure = ""
+        self._failure = ""
         self._failing = False
-        self._states: list[State] = []
-        self._quality = 0.0
+        self._seen = deque([_Seen()], maxlen=_LAMP_FRAMES)
+        self._blind: deque[str] = deque(maxlen=_LAMP_FRAMES)
         self._frames = self._dropped = self._failures = 0
 
     @property
@@ -76,16 +89,16 @@ class Health:
         self._period.latencies_s.append((time.time_ns() - received_ns) * 1e-9)
         self._frames += 1
         self._failing = False
-        self._states = [face.state for face in result.faces]
-        self._quality = result.faces[0].quality if result.faces else 0.0
+        faces = result.faces
+        self._seen.append(_Seen(faces[0].state is State.TRACKING, len(faces), faces[0].quality) if faces else _Seen())
         stride = max(image.shape[:2]) // 20 + 1
         sample = image[::stride, ::stride].tobytes()
         if sample != self._sample:
             self._sample, self._changed_s = sample, self._arrived_s
-        if result.faces:
-            self._blindness = ""
-        elif len(self._period.latencies_s) == 1:
-            self._blindness = blindness(image)
+        if faces:
+            self._blind.append("")
+        elif len(self._period.latencies_s) <= _LAMP_FRAMES:
+            self._blind.append(blindness(image))
 
     def report(self, feed: Feed, now_s: float) -> tuple[list[Finding], list[KeyValue]]:
         """What is so, the worst first, and the figures since the last report. `now_s` is ROS time."""
@@ -95,6 +108,7 @@ class Health:
             period.dropped += sum(max(int(gap / shortest + 0.25) - 1, 0) for gap in period.gaps_s)
         self._dropped += period.dropped
         age_s = now_s - self._stamp_s - (time.monotonic() - self._arrived_s)
+        seen = _Seen() if self.silent else max(reversed(self._seen), key=lambda seen: seen[:2])
         values = {
             "image topic": feed.images.offer.topic,
             "reliability": "reliable" if feed.images.offer.reliable else "best effort",
@@ -104,29 +118,40 @@ class Health:
             "frames": self._frames,
             "dropped frames": self._dropped,
             "undecodable frames": self._failures,
-            "faces": 0 if self.silent else len(self._states),
-            "quality": f"{0 if self.silent else self._quality:.2f}",
+            "faces": seen.faces,
+            "quality": f"{seen.quality:.2f}",
         }
-        return self._findings(feed, period), [KeyValue(key=key, value=str(value)) for key, value in values.items()]
+        pairs = [KeyValue(key=key, value=str(value)) for key, value in values.items()]
+        return self._findings(feed, period, seen), pairs
 
-    def _findings(self, feed: Feed, period: _Period) -> list[Finding]:
+    def _findings(self, feed: Feed, period: _Period, seen: _Seen) -> list[Finding]:
         if self.silent:
             return [(ERROR, f"no images on {feed.images.offer.topic}: {feed.why_silent()}")]
         if self._failing and period.failures >= len(period.latencies_s):
             return [(ERROR, self._failure)]
         findings = [(WARN, self._failure)] if period.failures else []
-        if self._blindness:
-            findings.append((WARN, self._blindness))
+        if self._blind and all(self._blind):
+            findings.append((WARN, self._blind[-1]))
         elif self._arrived_s - self._changed_s > FROZEN_S:
             findings.append((WARN, "frozen camera: the images do not change"))
-        if period.dropped > len(period.latencies_s) + period.failures:
-            cause = "" if feed.images.offer.reliable else ", or best effort loses them on the way"
-            findings.append((WARN, f"dropping most frames: they come faster than they are tracked{cause}"))
-        if feed.uncalibrated:
-            findings.append((WARN, f"no calibration: {feed.uncalibrated}"))
-        if not self._states:
+        if loss := _loss(period, feed.images.offer.reliable):
+            findings.append((WARN, loss))
+        if uncalibrated := feed.why_uncalibrated():
+            findings.append((WARN, f"no calibration: {uncalibrated}"))
+        if not seen.faces:
             return [*findings, (OK, "no face")]
-        return [*findings, (OK, "tracking") if self._states[0] is State.TRACKING else (WARN, "fallback")]
+        return [*findings, (OK, "tracking") if seen.tracking else (WARN, "fallback")]
+
+
+def _loss(period: _Period, reliable: bool) -> str:
+    """A busy node skips some frames by design. With best effort they also get lost, which the user can mend."""
+    share = period.dropped / max(period.dropped + len(period.latencies_s) + period.failures, 1)
+    if share <= (0.5 if reliable else _TOLERATED_LOSS):
+        return ""
+    cause = "they come faster than they are tracked"
+    if not reliable:
+        cause = f"best effort loses them on the way (give the camera large_images.xml), or {cause}"
+    return f"dropping {'most ' * (share > 0.5)}frames: {cause}"
 
 
 def blindness(image: np.ndarray) -> str:

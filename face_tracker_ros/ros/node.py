@@ -4,6 +4,7 @@ import secrets
 import string
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from lifecycle_msgs.srv import ChangeState
@@ -13,9 +14,8 @@ from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackRet
 from rclpy.parameter import Parameter
 from std_srvs.srv import Trigger
 
-from face_tracker_ros.camera import Camera
+from face_tracker_ros.calibration import Calibration
 from face_tracker_ros.errors import InputError
-from face_tracker_ros.images import decode
 from face_tracker_ros.parameter_file import NODE_NAME
 from face_tracker_ros.ros import settings
 from face_tracker_ros.ros.diagnostics import Diagnostics
@@ -35,6 +35,7 @@ class FaceTrackerNode(LifecycleNode):
     """
 
     _tracker: FaceTracker
+    _calibration: Calibration
     _outputs: Outputs
 
     def __init__(self, parameter_files: Sequence[str] = (), **options: Any) -> None:
@@ -68,9 +69,10 @@ class FaceTrackerNode(LifecycleNode):
         numbered = self._feed.images.publishers <= 1
         self._health.arrived(stamp_s, info.get("publication_sequence_number") if numbered else None)
         try:
-            image = decode(message, topic=self._feed.images.offer.topic)
-            self._tracker.camera = camera = self._feed.camera(image.shape[1], image.shape[0], self._config)
-            result = Result(message, camera, self._tracker.process(image, stamp_s), self._id_prefix)
+            image = self._feed.pixels(message)
+            self._tracker.camera = camera = self._feed.camera(image, header.frame_id, self._config)
+            faces = self._tracker.process(image, stamp_s)
+            result = Result(header, partial(self._feed.pixels, message, True), camera, faces, self._id_prefix)
             self._outputs.publish(result, self._frame_prefix + options.head_frame, options.face_crop_px)
         except InputError as error:
             self._fail(f"undecodable images on {self._feed.images.offer.topic}: {error}")
@@ -126,8 +128,7 @@ class FaceTrackerNode(LifecycleNode):
     def _load(self) -> None:
         if self._configured:
             return
-        if self._node_config.calibration_file:
-            Camera.from_yaml(self._node_config.calibration_file)
+        self._calibration = Calibration(self._node_config.calibration_file)
         self._tracker = FaceTracker(self._config)
         self._id_prefix = "".join(secrets.choice(string.ascii_lowercase) for _ in range(6))
         self._outputs = Outputs(self, self._node_config.rep155)
@@ -143,7 +144,7 @@ class FaceTrackerNode(LifecycleNode):
 
     def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:
         self._health = Health()
-        self._feed = Feed(self, self._on_image, self._node_config.calibration_file)
+        self._feed = Feed(self, self._on_image, self._calibration)
         self.get_logger().info(f"Waiting for images on {self._feed.images.offer.topic}")
         return TransitionCallbackReturn.SUCCESS
 

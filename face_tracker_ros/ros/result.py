@@ -1,28 +1,24 @@
 """What one image came to, as the publishers need it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from std_msgs.msg import Header
 
 from face_tracker_ros.camera import Camera
-from face_tracker_ros.images import decode
 from face_tracker_ros.tracking.face import Face
 
 
 @dataclass
 class Result:
-    message: Any
+    header: Header
+    decode_colour: Callable[[], np.ndarray]
     camera: Camera
     faces: list[Face]
     id_prefix: str
     """Makes a tracker's ids unique among nodes, and valid in topic names."""
-
-    @property
-    def header(self) -> Header:
-        return self.message.header
 
     @property
     def primary(self) -> Face | None:
@@ -31,7 +27,7 @@ class Result:
     @cached_property
     def colour(self) -> np.ndarray:
         """The image in BGR. Tracking does without, so it is decoded only for a subscriber to pictures."""
-        return decode(self.message, colour=True)
+        return self.decode_colour()
 
     def id_of(self, face: Face) -> str:
         return f"{self.id_prefix}{face.id}"

@@ -8,7 +8,7 @@ from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescri
 from rclpy.node import Node
 from rclpy.parameter import Parameter as RosParameter
 
-from face_tracker_ros.config import SIM_TIME, Config, NodeConfig, check_names, read_parameter_file
+from face_tracker_ros.config import SIM_TIME, Config, NodeConfig, check_names, foreign_names, read_parameter_file
 from face_tracker_ros.errors import InputError
 from face_tracker_ros.parameters import Parameter
 
@@ -39,7 +39,8 @@ def declare(node: Node, files: Sequence[str]) -> tuple[Config, NodeConfig]:
     for file in files:
         values |= read_parameter_file(file, node.get_fully_qualified_name())
     values |= values_of(list(node._parameter_overrides.values()))  # rclpy has no public way to see a misspelt one.
-    check_names(values)
+    if foreign := foreign_names(values):
+        node.get_logger().warning(f"These are no parameters of this node, and are passed over: {', '.join(foreign)}")
     groups = Config().updated(values), NodeConfig().updated(values)
     for group in groups:
         for name, declared in group.declared().items():

@@ -10,6 +10,8 @@ from ament_index_python import get_package_share_path
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 PROFILES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
+"""The name up to Jazzy, and that from Kilted on. The same goes for the files that Fast DDS looks for by itself."""
+_LOCAL_PROFILES = ("DEFAULT_FASTRTPS_PROFILES.xml", "DEFAULT_FASTDDS_PROFILES.xml")
 _ROOM_BYTES = 32 << 20
 
 
@@ -23,11 +25,11 @@ def keep_freed_memory() -> None:
 
 def large_segment() -> dict[str, str]:
     """The environment that lets a process publish whole images through shared memory. The user's profile wins."""
-    if any(map(os.environ.get, PROFILES)) or Path("DEFAULT_FASTRTPS_PROFILES.xml").exists():
+    if any(map(os.environ.get, PROFILES)) or any(Path(name).exists() for name in _LOCAL_PROFILES):
         return {}
     if not Path("/dev/shm").is_dir() or shutil.disk_usage("/dev/shm").free < _ROOM_BYTES:  # Docker gives it 64 MB.
         return {}
-    return {PROFILES[0]: str(shipped("large_images.xml"))}
+    return dict.fromkeys(PROFILES, str(shipped("large_images.xml")))
 
 
 def shipped(name: str) -> Path:

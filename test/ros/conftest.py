@@ -9,17 +9,14 @@ import pytest
 os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
 HAS_ROS = bool(find_spec("rclpy"))
 collect_ignore_glob = [] if HAS_ROS else ["*"]
+if HAS_ROS:
+    from face_tracker_ros.demo.isolation import isolate
+
+    isolate()
 
 
 def pytest_report_header():
     return None if HAS_ROS else "test/ros is left out: there is no rclpy here. scripts/test runs it."
-
-
-@pytest.fixture(scope="module", autouse=True)
-def _isolated():
-    from face_tracker_ros.ros.replay import isolate
-
-    isolate()
 
 
 @pytest.fixture
@@ -32,7 +29,7 @@ def start():
 
 
 @pytest.fixture(scope="module")
-def _shared(_isolated):
+def _shared():
     from ros_rig import rig
 
     with rig(namespace="shared") as started:

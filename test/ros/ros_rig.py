@@ -19,8 +19,8 @@ from std_srvs.srv import Trigger
 from tf2_msgs.msg import TFMessage
 
 from face_tracker_ros import Camera, Config
+from face_tracker_ros.demo import replay
 from face_tracker_ros.msg import Faces, Quality
-from face_tracker_ros.ros import replay
 from face_tracker_ros.ros.messages import image_message
 from face_tracker_ros.synthetic.cabin import cabin
 from face_tracker_ros.synthetic.driver import ArtificialDriver, drive

@@ -16,7 +16,7 @@ from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, RegionOfInterest
 
 from face_tracker_ros import Camera
-from face_tracker_ros.ros.replay import camera_info
+from face_tracker_ros.demo.replay import camera_info
 from face_tracker_ros.synthetic.driver import ArtificialDriver
 from face_tracker_ros.synthetic.motion import turned
 
@@ -141,6 +141,27 @@ def test_a_calibration_that_comes_late_and_once(start):
     after = node.hold(portrait())
     assert distance_m(before) == pytest.approx(UNCALIBRATED * distance_m(after), rel=0.05)
     assert before.faces[0].id == after.faces[0].id
+
+
+def test_a_swapped_camera_does_not_get_the_first_ones_calibration(reference, node):
+    calibrated_m = reference.pose.pose.position.z
+    own, node.frame = node.frame, "spare_optical"
+    try:
+        assert "now come from 'spare_optical'" in node.diagnosis("no calibration", noisy(portrait())).message
+        assert distance_m(node.hold(portrait())) == pytest.approx(UNCALIBRATED * calibrated_m, rel=0.05)
+        node.info = camera_info(CAMERA, "a_frame_of_its_own")
+        assert distance_m(node.hold(portrait())) == pytest.approx(calibrated_m, rel=0.05)
+    finally:
+        node.frame = own
+
+
+def test_a_glint_does_not_blind_a_16_bit_camera(node):
+    fields = encode(portrait(), "mono16", bits=10)
+    for index in range(20):
+        pixels = np.frombuffer(fields["data"], np.uint16).reshape(480, 640).copy()
+        pixels[5, 5] = 65535
+        pixels[:90, 100:190] = 60000 if index % 5 == 4 else 0
+        assert node.send(Image(**fields | {"data": pixels.tobytes()})).faces[0].has_pose
 
 
 def test_a_calibration_file_takes_the_place_of_camera_info(reference, start, tmp_path):

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 import pytest
 from diagnostic_msgs.msg import DiagnosticStatus as Status
+from rclpy.qos import qos_profile_sensor_data
 from ros_rig import empty, noisy, portrait
 from sensor_msgs.msg import Image
 
@@ -48,3 +49,22 @@ def test_a_wrong_topic_is_never_ok_and_the_right_one_is_suggested(start):
     assert node.wait(lambda: node.statuses() and "/camera/image_raw" in node.statuses()[-1].message)
     for status in node.statuses():
         assert status.level == Status.ERROR and status.message.startswith("no images on /camera/image: nobody")
+
+
+@pytest.mark.parametrize(("scene", "message"), [(portrait, "tracking"), (empty, "no face")])
+def test_a_pulsed_lamp_is_no_fault(node, scene, message):
+    lit, dark = noisy(scene()), noisy(scene() // 50)
+    pulsed = [next(frames) for _ in range(3) for frames in (lit, dark)]
+    node.diagnosis(message, pulsed)
+    node.diagnostics.clear()
+    node.stream(pulsed, lambda: len(node.statuses()) >= 4)
+    assert {(status.level, status.message) for status in node.statuses()} == {(Status.OK, message)}
+
+
+def test_frames_that_best_effort_loses_are_reported(start):
+    """As with a stock profile, every third image is too large for the way to the node."""
+    node = start(qos=qos_profile_sensor_data)
+    small = noisy(portrait())
+    too_large = np.zeros((4500, 4500), np.uint8)
+    status = node.diagnosis("best effort loses them", [next(small), next(small), too_large], reports=6)
+    assert status.level == Status.WARN and "large_images.xml" in status.message

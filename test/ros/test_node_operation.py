@@ -1,23 +1,22 @@
-"""Starting and stopping: the lifecycle, signals, the launch file and the demo."""
+"""Starting and stopping: the lifecycle, signals and the demo."""
 
 import os
 import re
-import shutil
 import signal
 import subprocess
 import sys
-from contextlib import closing
+from pathlib import Path
 
 import cv2
 import pytest
 from diagnostic_msgs.msg import DiagnosticStatus
 from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState, GetState
-from ros_rig import Rig, frames, noisy, portrait
+from ros_rig import frames, noisy, portrait
 from std_srvs.srv import Trigger
 
-from face_tracker_ros.ros.replay import running
-from face_tracker_ros.ros.transport import shipped
+from face_tracker_ros.demo.replay import node_command
+from face_tracker_ros.ros.transport import PROFILES, shipped
 
 
 def change(node, transition):
@@ -69,27 +68,27 @@ def test_it_exits_cleanly_in_mid_stream_and_writes_no_file(start, tmp_path, stop
     assert not list(tmp_path.iterdir())
 
 
-def test_the_launch_file(tmp_path):
-    pytest.importorskip("launch_ros", reason="launch_ros comes with a ROS installation, and has no wheel")
-    launch = [shutil.which("ros2"), "launch", "--noninteractive", "face_tracker_ros", "face_tracker.launch.py"]
-    command = [*launch, "image:=/cam/image_raw", "config:=in_car.yaml", "namespace:=cab"]
-    log = tmp_path / "log"
-    with (
-        log.open("w") as file,
-        running(command, stdout=file, stderr=file) as process,
-        closing(Rig("cab", process, log)) as node,
-    ):
-        node.plug("/cam/image_raw", info_topic="/cam/camera_info")
-        node.stream(
-            noisy(portrait()), lambda: node.tf and node.statuses() and node.statuses()[-1].message == "tracking"
-        )
-        assert node.transforms()[0].child_frame_id == "cab/tracked_head" and node.get("memory_s") == 10
-    assert "process has finished cleanly" in log.read_text()
+def test_the_node_needs_neither_pyav_nor_the_bag_libraries_nor_hri_msgs(start, tmp_path):
+    for name in ("av", "rosbags", "zstandard", "lz4", "hri_msgs"):
+        (tmp_path / f"{name}.py").write_text("raise ImportError('It is not installed')")
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(tmp_path), os.environ.get("PYTHONPATH", "")])}
+    assert start(process_options={"env": environment}).hold(portrait()).faces
+    ended = subprocess.run(node_command("-p", "rep155:=true"), env=environment, capture_output=True, text=True)
+    assert ended.returncode == 1 and "'rep155' needs the ROS package hri_msgs" in ended.stderr
+
+
+def test_the_shipped_profile_gives_the_node_a_large_segment(start):
+    node = start(process_options={"env": {name: value for name, value in os.environ.items() if name not in PROFILES}})
+    locks = (path.readlink() for path in Path(f"/proc/{node.process.pid}/fd").iterdir() if path.exists())
+    segments = [Path(str(lock).removesuffix("_el")) for lock in locks if lock.match("/dev/shm/*_el")]
+    assert max(segment.stat().st_size for segment in segments) > 16 << 20
 
 
 def demo(*arguments):
-    command = [sys.executable, "-m", "face_tracker_ros.ros.demo", *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, timeout=600)
+    """For a user whose own middleware needs a router, or is not there at all."""
+    environment = os.environ | {"RMW_IMPLEMENTATION": "rmw_zenoh_cpp"}
+    command = [sys.executable, "-m", "face_tracker_ros.demo", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=600, env=environment)
 
 
 def test_the_demo(tmp_path):
@@ -105,6 +104,7 @@ def test_the_demo_on_a_users_recording(tmp_path):
         cv2.imwrite(str(tmp_path / f"{index}.jpg"), frame.image)
     (tmp_path / "4.jpg").write_text("damaged")
     result = demo(tmp_path, "--out", tmp_path / "out")
-    assert "Frames: 9\nWith a pose: 100.0%" in result.stdout and "Passing over frame 4" in result.stderr
+    assert "Frames: 9\nWith a pose: 100.0%" in result.stdout and "4.jpg is damaged" in result.stderr
+    assert result.returncode == 3
     missing = demo(tmp_path / "missing.mp4", "--out", tmp_path / "out")
     assert missing.returncode == 1 and missing.stderr.count("\n") == 1 and "missing.mp4" in missing.stderr

@@ -8,7 +8,7 @@ from rcl_interfaces.srv import DescribeParameters
 from ros_rig import distance_m, portrait
 from sensor_msgs.msg import CameraInfo
 
-from face_tracker_ros.ros.replay import node_command
+from face_tracker_ros.demo.replay import node_command
 from face_tracker_ros.ros.settings import DECLARED
 from face_tracker_ros.ros.transport import shipped
 
@@ -78,6 +78,15 @@ def test_a_file_as_people_save_it(start, tmp_path, key):
     node = start("--params-file", file, "-p", "max_faces:=3.0", namespace="cab", connect=False)
     values = [node.get(name) for name in ("horizontal_fov_deg", "search_region", "max_faces", "use_sim_time")]
     assert repr(values) == "[70.0, [0.0, 0.1, 1.0, 1.0], 3, True]"
+
+
+def test_parameters_that_a_launch_file_gives_to_every_node_are_passed_over(start, tmp_path):
+    (tmp_path / "all.yaml").write_text("/**:\n  ros__parameters: {base_frame: base, wheels: {count: 4}, max_faces: 2}")
+    (tmp_path / "other.yaml").write_text("manager:\n  ros__parameters: {autostart: false, node_names: [amcl]}")
+    files = [word for name in ("all", "other") for word in ("--params-file", tmp_path / f"{name}.yaml")]
+    node = start(*files, "-p", "robot_model:=burger", connect=False)
+    assert (node.get("max_faces"), node.get("autostart")) == (2, True)
+    assert "passed over: base_frame, wheels, robot_model" in node.log()
 
 
 @pytest.mark.parametrize("name", ["default", "in_car", "paper_3d", "paper_tst"])

@@ -5,7 +5,7 @@ import pytest
 from ros_rig import PERIOD_NS, error_deg, frames, noisy, portrait
 from rosgraph_msgs.msg import Clock
 
-from face_tracker_ros.ros.replay import header
+from face_tracker_ros.demo.replay import header
 
 STAMPS = {
     "zero": lambda index: 0,

@@ -2,9 +2,8 @@
 
 import math
 import statistics
-import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, closing, nullcontext
 from functools import partial
 from pathlib import Path
@@ -19,18 +18,19 @@ from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import CameraInfo, Image
 from std_srvs.srv import Trigger
 from tf2_msgs.msg import TFMessage
-from tqdm import tqdm
 
-from face_tracker_ros.camera import Camera
-from face_tracker_ros.cli.frames import Frame, Source, warn
-from face_tracker_ros.cli.options import PATH, Options, check_outputs
-from face_tracker_ros.cli.overlay import open_overlay
+from face_tracker_ros import Camera, InputError
+from face_tracker_ros.cli.console import DAMAGED, progress, say
+from face_tracker_ros.cli.options import PATH, Options
 from face_tracker_ros.cli.plots import plot_pose
-from face_tracker_ros.cli.sources import open_source
-from face_tracker_ros.errors import InputError
+from face_tracker_ros.demo import replay
 from face_tracker_ros.images import decode
 from face_tracker_ros.msg import Faces
-from face_tracker_ros.ros import replay
+from face_tracker_ros.recordings.destinations import check_outputs, open_output
+from face_tracker_ros.recordings.inputs import open_source
+from face_tracker_ros.recordings.reading import DecodedFrame, Reading
+from face_tracker_ros.recordings.source import RecordedFrame, Source
+from face_tracker_ros.recordings.writers.overlay import Video
 from face_tracker_ros.ros.messages import image_message
 from face_tracker_ros.synthetic.driver import RATE_HZ, drive
 from face_tracker_ros.tracking.head import FRONTAL
@@ -44,57 +44,60 @@ _CAMERA = Camera.default(640, 480)
 class Answer(NamedTuple):
     """What the node published for one image."""
 
-    stamp_s: float
+    stamp_ns: int
     quaternion: tuple[float, ...] | None
     has_tf: bool
     round_trip_s: float
 
 
 @click.command()
-@click.argument("file", type=PATH, required=False)
+@click.argument("file", required=False)
 @click.option(
     "--out", type=PATH, default="demo_output", show_default=True, help="The folder for the video and the plot."
 )
-@click.option("--camera", type=PATH, metavar="YAML", help="A ROS calibration file. It overrides a bag's own.")
+@click.option("--camera", type=PATH, metavar="YAML", help="A calibration file. It overrides a bag's own.")
 @click.option("--config", type=PATH, metavar="YAML", help="A parameter file for the node.")
 @click.option("--topic", help="The image topic of a bag that has several.")
-def demo(file: Path | None, out: Path, camera: Path | None, config: Path | None, topic: str | None) -> None:
+@click.option("--stream", type=int, metavar="N", help="The video stream of a file that has several.")
+def demo(file: str | None, out: Path, **choices: Any) -> None:
     """Replay FILE, a video or a bag, or else an artificial driver, through the node over DDS."""
-    options = Options(config=config, topic=topic)
-    rectified = options.tracker_config().rectified
-    calibration = Camera.from_yaml(camera, rectified) if camera else None
+    options = Options(**choices)
+    config = options.tracker_config()
     truth: list[np.ndarray] = []
-    opened: AbstractContextManager[Source] = open_source(file, options, rectified) if file else _drive(truth)
     video, plot = out / "annotated.mp4", out / "pose.png"
-    command = replay.node_command("--log-level", "error", *(["--params-file", str(config)] if config else []))
-    replay.isolate()
-    with opened as source:
+    given = ["--params-file", str(options.config)] if options.config else []
+    with open_source(file, options) if file else _drive(truth) as source:
         if source.live:
             raise InputError("The demo takes a recording. For a live camera, use the launch file")
         out.mkdir(parents=True, exist_ok=True)
-        check_outputs([video, plot], [*source.files, camera, config])
+        check_outputs([video, plot], [*source.files, options.camera, options.config])
+        reading = Reading(source, options, config, colour=True)
         with (
-            replay.running(command) as node,
+            replay.running(replay.node_command("--log-level", "error", *given)) as node,
             closing(replay.Peer()) as peer,
-            open_overlay(video, source.fps) as overlay,
+            open_output(video, live=False) as opened,
+            closing(Video(opened, video.suffix, source.fps)) as overlay,
+            progress(source.name, source.count) as bar,
         ):
             answers = []
-            for answer, picture in _Player(peer, node).play(source, calibration):
+            for answer, picture in _Player(peer, node).play(reading):
                 answers.append(answer)
-                overlay.write(picture)
-            if not answers:
-                raise InputError(f"{file} holds no image that can be read")
+                overlay.add(picture, answer.stamp_ns)
+                bar.update()
     _report(answers, truth, plot)
     click.echo(f"Wrote {video} and {plot}")
+    if reading.damage.stretches:
+        raise SystemExit(DAMAGED)
 
 
 def _drive(truth: list[np.ndarray]) -> AbstractContextManager[Source]:
-    def frames() -> Iterator[Frame]:
+    def frames() -> Iterator[RecordedFrame]:
+        info = replay.camera_info(_CAMERA)
         for frame in drive(0, _DRIVE_FRAMES, _CAMERA):
             truth.append(frame.rotation)
-            yield Frame("", round(frame.stamp_s * 1e9), partial(lambda image, _: image, frame.image), _CAMERA)
+            yield RecordedFrame("", round(frame.stamp_s * 1e9), partial(lambda image, *_: image, frame.image), info)
 
-    return nullcontext(Source(frames(), _DRIVE_FRAMES, RATE_HZ, []))
+    return nullcontext(Source("Artificial driver", frames(), _DRIVE_FRAMES, RATE_HZ))
 
 
 class _Player:
@@ -109,24 +112,20 @@ class _Player:
         self._tf = peer.listen(TFMessage, "/tf")
         self._pictures = peer.listen(Image, "face_tracker/debug_image", 2)
 
-    def play(self, source: Source, calibration: Camera | None) -> Iterator[tuple[Answer, np.ndarray]]:
+    def play(self, frames: Iterable[DecodedFrame]) -> Iterator[tuple[Answer, np.ndarray]]:
         connected = False
-        for index, frame in enumerate(tqdm(source.frames, total=source.count, unit="frame", leave=False, disable=None)):
-            try:
-                image = frame.decode(True)
-            except InputError as error:
-                warn(f"Passing over frame {index}: {error}")
+        for frame in frames:
+            image, camera = frame.colour, frame.camera
+            if image is None or camera is None:
                 continue
             if (scale := math.sqrt(_MOST_PIXELS / image[..., 0].size)) < 1:
                 image = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-            camera = calibration or frame.camera
             if not connected:
                 self._connect(image)
                 connected = True
-                if not camera:
-                    warn("There is no calibration (--camera), so the default view is assumed and distances are rough")
-            if camera:
-                self._infos.publish(replay.camera_info(camera))
+                if camera.assumed:
+                    say("There is no calibration (--camera), so the default view is assumed and distances are rough")
+            self._infos.publish(CameraInfo() if camera.assumed else replay.camera_info(camera))
             yield self._ask(image_message(replay.header(frame.stamp_ns), image))
 
     def _connect(self, image: np.ndarray) -> None:
@@ -162,8 +161,8 @@ class _Player:
         patience_s = 2 if any(face.has_pose and face.primary for face in faces.faces) else 0
         pose, tf = (self._peer.wait(partial(last, received), patience_s) for received in (self._poses, self._tf))
         turn = pose and pose.pose.pose.orientation
-        stamp_s = message.header.stamp.sec + message.header.stamp.nanosec * 1e-9
-        return Answer(stamp_s, turn and (turn.x, turn.y, turn.z, turn.w), bool(tf), round_trip_s), decode(picture)
+        stamp_ns = message.header.stamp.sec * 10**9 + message.header.stamp.nanosec
+        return Answer(stamp_ns, turn and (turn.x, turn.y, turn.z, turn.w), bool(tf), round_trip_s), decode(picture)
 
 
 def _report(answers: list[Answer], truth: list[np.ndarray], plot: Path) -> None:
@@ -184,15 +183,8 @@ def _report(answers: list[Answer], truth: list[np.ndarray], plot: Path) -> None:
             click.echo(f"Pose error: median {np.median(errors):.1f} degrees, 95% under {np.percentile(errors, 95):.1f}")
             click.echo("The artificial driver flatters the tracker; docs/measurements.md has figures on real people.")
     true_angles = _angles_deg(Rotation.from_matrix(truth)) if truth else None
-    plot_pose(plot, [answer.stamp_s for answer in answers], angles, true_angles)
+    plot_pose(plot, [answer.stamp_ns / 1e9 for answer in answers], angles, true_angles)
 
 
 def _angles_deg(rotations: Rotation) -> np.ndarray:
     return (Rotation.from_matrix(FRONTAL.T) * rotations).as_euler("ZYX", degrees=True)
-
-
-if __name__ == "__main__":
-    try:
-        demo(prog_name="scripts/demo")
-    except (InputError, OSError) as error:
-        sys.exit(f"Error: {error}")

@@ -1,6 +1,5 @@
-"""Drives the installed node from another process over DDS, for the demo, the tests and the benchmarks."""
+"""The installed node as a process, and a peer that talks to it over DDS."""
 
-import os
 import signal
 import subprocess
 import time
@@ -19,20 +18,9 @@ from sensor_msgs.msg import CameraInfo
 from std_msgs.msg import Header
 
 from face_tracker_ros.camera import Camera
-from face_tracker_ros.ros.transport import PROFILES, large_segment
 
 PACKAGE = "face_tracker_ros"
 FRAME = "camera_optical_frame"
-
-
-def isolate() -> None:
-    """Keep this process and its children on this machine, in a domain of their own, so that no robot hears them."""
-    humble = os.environ.get("ROS_DISTRO") == "humble"
-    os.environ.update({"ROS_LOCALHOST_ONLY": "1"} if humble else {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"})
-    for name in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER", "CYCLONEDDS_URI", *PROFILES):
-        os.environ.pop(name, None)
-    os.environ["ROS_DOMAIN_ID"] = str(50 + os.getpid() % 50)
-    os.environ.update(large_segment())
 
 
 def node_command(*ros_arguments: str) -> list[str]:

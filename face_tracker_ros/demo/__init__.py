@@ -1,0 +1,1 @@
+"""Drives the installed node from another process, for `scripts/demo`, the tests and the benchmarks."""

@@ -1,0 +1,1 @@
+"""Videos, cameras and network streams, read with PyAV."""
