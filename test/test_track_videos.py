@@ -49,6 +49,7 @@ def assert_on_the_face(rows):
         ("drive.ts", {"options": B_FRAMES}),
         ("drive.avi", {"options": B_FRAMES}),
         ("drive.avi", {}),
+        ("drive.mov", {"aspect": Fraction(1281, 1280)}),
         ("drive.avi", {"codec": "mjpeg", "pixels": "yuvj422p"}),
         ("drive.nut", {"codec": "rawvideo", "pixels": "yuyv422"}),
         ("drive.h264", {"options": B_FRAMES}),

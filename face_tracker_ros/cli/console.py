@@ -3,9 +3,8 @@
 import logging
 import os
 import sys
-from collections.abc import Callable
-
-from tqdm import tqdm
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from face_tracker_ros.errors import InputError, log
 
@@ -15,14 +14,22 @@ DAMAGED = 3
 
 def say(line: str) -> None:
     try:
-        tqdm.write(line, file=sys.stderr)
+        # On a terminal the line takes the place of any progress bar, which is drawn again below it.
+        print("\r\033[K" * sys.stderr.isatty() + line, file=sys.stderr, flush=True)
     except OSError:  # Ctrl-C has ended `tee`, or the terminal has gone.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
 
 
-def progress(name: str, count: int | None) -> tqdm:
-    """Shown only on a terminal."""
-    return tqdm(desc=name, total=count, unit=" frames", mininterval=0.25, disable=count == 1 or None)
+@contextmanager
+def progress(name: str, count: int | None) -> Iterator[Callable[[], object]]:
+    """Gives the function to call for each frame. The bar is shown only on a terminal."""
+    if count == 1 or not sys.stderr.isatty():
+        yield lambda: None
+        return
+    from tqdm import tqdm
+
+    with tqdm(desc=name, total=count, unit=" frames", mininterval=0.25) as bar:
+        yield bar.update
 
 
 class _Warnings(logging.Handler):

@@ -39,6 +39,6 @@ def track_input(name: str | Path, options: Options, out: Path, overlay: Path | N
     with (
         open_source(name, options) as source,
         between_frames(source) as check_signals,
-        progress(source.name, source.count) as bar,
+        progress(source.name, source.count) as advance,
     ):
-        return track_source(source, options, out, overlay, lambda: (bar.update(), check_signals()))
+        return track_source(source, options, out, overlay, lambda: (advance(), check_signals()))

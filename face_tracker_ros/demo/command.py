@@ -77,13 +77,13 @@ def demo(file: str | None, out: Path, **choices: Any) -> None:
             closing(replay.Peer()) as peer,
             open_output(video, live=False) as opened,
             closing(Video(opened, video.suffix, source.fps)) as overlay,
-            progress(source.name, source.count) as bar,
+            progress(source.name, source.count) as advance,
         ):
             answers = []
             for answer, picture in _Player(peer, node).play(reading):
                 answers.append(answer)
                 overlay.add(picture, answer.stamp_ns)
-                bar.update()
+                advance()
     _report(answers, truth, plot)
     click.echo(f"Wrote {video} and {plot}")
     if reading.damage.stretches:

@@ -1,7 +1,6 @@
 """Opens a video file, a camera, a pipe or a URL, and chooses its stream."""
 
 import errno
-import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -80,6 +79,8 @@ def _is_indexed(stream: av.VideoStream) -> bool:
 
 
 def _open_url(url: str) -> InputContainer:
+    import ssl  # Slow to load, and no file needs it.
+
     scheme, _, rest = url.partition("://")
     if scheme.lower() not in SCHEMES:
         raise InputError(f"Cannot read {shown(url)}: a URL must begin with one of {', '.join(SCHEMES)}")

@@ -5,7 +5,7 @@ from typing import NamedTuple, cast
 import av
 import cv2
 import numpy as np
-from av.video.reformatter import ColorRange, VideoReformatter
+from av.video.reformatter import VideoReformatter
 
 from face_tracker_ros.config import MAX_SIDE_PX
 from face_tracker_ros.errors import InputError
@@ -13,7 +13,6 @@ from face_tracker_ros.gain import Gain
 from face_tracker_ros.images import check_size
 
 _LUMA_FIRST = ("yuv420p", "yuv422p", "yuv444p", "yuvj420p", "yuvj422p", "yuvj444p", "nv12", "nv21")
-_BLACK, _WHITE = 16, 235
 
 
 class Orientation(NamedTuple):
@@ -52,16 +51,18 @@ class Converter:
             image = cv2.transpose(image)
         if step_x < 0 or step_y < 0:
             image = cv2.flip(image, -1 if step_x == step_y else int(step_x < 0))
-        return np.ascontiguousarray(image)
+        return image
 
     def _samples(self, frame: av.VideoFrame, colour: bool) -> np.ndarray:
         layout = frame.format
         if not colour and layout.name in _LUMA_FIRST:
-            return _luma(frame, full_range="j" in layout.name or frame.color_range == ColorRange.JPEG)
+            # As it is, with no copy. The tracker does not mind that black may be at 16.
+            plane = frame.planes[0]
+            return np.ndarray((frame.height, frame.width), np.uint8, cast(bytes, plane), strides=(plane.line_size, 1))
         deep = layout.components[0].bits == 16 and not layout.name.startswith("yuv")
         wanted = (("gray", "bgr24"), ("gray16le", "rgb48le"))[deep][colour]
         try:
-            samples = self._reformatters[colour].reformat(frame, format=wanted).to_ndarray()
+            samples = self._reformatters[colour].reformat(frame, format=wanted, threads=1).to_ndarray()
         except av.FFmpegError as error:
             raise InputError(f"The pixel format {layout.name} cannot be converted: {error.strerror}") from error
         return cv2.cvtColor(samples, cv2.COLOR_RGB2BGR) if deep and colour else samples
@@ -73,12 +74,3 @@ def prepare(decoder: av.VideoCodecContext) -> None:
     decoder.options["max_pixels"] = str(MAX_SIDE_PX**2)
     if decoder.codec.intra_only:  # These hand on a broken frame unmarked, and no other frame depends on it.
         decoder.options["err_detect"] = "explode"
-
-
-def _luma(frame: av.VideoFrame, full_range: bool) -> np.ndarray:
-    plane = frame.planes[0]
-    luma = np.ndarray((frame.height, frame.width), np.uint8, cast(bytes, plane), strides=(plane.line_size, 1))
-    if full_range:
-        return luma
-    scale = 255 / (_WHITE - _BLACK)
-    return cv2.addWeighted(luma, scale, luma, 0, -_BLACK * scale)

@@ -17,6 +17,8 @@ from face_tracker_ros.recordings.video.pixels import Converter, Orientation, pre
 
 UNDECODABLE = "The frame cannot be decoded"
 PATCHED = "A frame can be decoded only in part"
+_SQUARE_TOLERANCE = 0.01
+"""Scaling a video to a rounded size leaves its pixels a shape such as 1281:1280."""
 _BROADCAST = Flags.ts_discont | Flags.no_timestamps | Flags.no_file
 """The formats of streams, which one may join at any point."""
 
@@ -153,6 +155,8 @@ class Timeline:
             warn_of_late_start(self._file, self._before_key if frame.key_frame else 0)
         # The container's word holds for the size that it knows of, and the codec's for any other.
         aspect = float((self._stream if size == self._first_size else self._decoder).sample_aspect_ratio or 1)
+        if abs(aspect - 1) < _SQUARE_TOLERANCE:
+            aspect = 1.0
         patched = frame.is_corrupt or frame.pts in self._zeroed
         self._zeroed.discard(frame.pts)
         return RecordedFrame(

@@ -9,7 +9,6 @@ import av
 import cv2
 import numpy as np
 from av.container import OutputContainer
-from av.video.reformatter import VideoReformatter
 
 from face_tracker_ros import Face
 from face_tracker_ros.drawing import draw_faces
@@ -47,7 +46,6 @@ class Video:
         # An AVI file has one slot for each tick, which is either filled or empty.
         self._tick_s = 1 / (self._fps if ending == ".avi" else Fraction(_TICKS_PER_S))
         self._container: OutputContainer | None = None
-        self._reformatter = VideoReformatter()
         self._stamp_ns: int | None = None
         self._time_s = 0.0
         self._pts = -1
@@ -67,7 +65,7 @@ class Video:
         (stream,) = self._container.streams.video
         if image.shape[:2] != (stream.height, stream.width):
             image = _fitted(image, stream.width, stream.height)
-        picture = self._reformatter.reformat(av.VideoFrame.from_ndarray(image, "bgr24"), format=stream.pix_fmt)
+        picture = av.VideoFrame.from_ndarray(cv2.cvtColor(image, cv2.COLOR_BGR2YUV_I420), "yuv420p")
         picture.pts, picture.time_base = self._pts, self._tick_s
         try:
             for packet in stream.encode(picture):
