@@ -59,7 +59,7 @@ if(BUILD_TESTING)
   find_package(ament_cmake_pytest REQUIRED)
   # Not from the source folder, where Python would import a package without its kernels.
   ament_add_pytest_test(tests test TIMEOUT 1800 WORKING_DIRECTORY "${PROJECT_BINARY_DIR}"
-    APPEND_ENV "PYTHONPATH=${PROJECT_SOURCE_DIR}/test")
+    ENV RMW_IMPLEMENTATION=rmw_fastrtps_cpp APPEND_ENV "PYTHONPATH=${PROJECT_SOURCE_DIR}/test")
 endif()
 
 ament_export_dependencies(rosidl_default_runtime)

@@ -48,7 +48,7 @@ def _entries(data: bytes) -> Entries:
     text = data.decode("utf-8-sig", "replace").strip()
     if text.startswith("<"):
         return _from_xml(data)
-    if re.search(r"^\[image\]", text, re.MULTILINE):
+    if "[image]" in text.split():
         return _from_ost(text)
     try:
         entries = next(yaml_mappings(data))  # An echo that was left running has many messages.
@@ -83,20 +83,20 @@ def _from_ost(text: str) -> Entries:
 
 
 def _from_kalibr(camera: Entries) -> Entries:
-    if (kind := camera.get("camera_model", "pinhole")) != "pinhole":
+    if (kind := _word(camera.get("camera_model", "pinhole"))) != "pinhole":
         raise InputError(f"its camera_model is '{kind}', and of Kalibr's models only 'pinhole' is supported")
     intrinsics, size = _numbers(camera, ("intrinsics",)), _numbers(camera, ("resolution",))
     if (len(intrinsics), len(size)) != (4, 2):
         raise InputError("'intrinsics' must have 4 values, and 'resolution' 2")
     fx, fy, cx, cy = intrinsics
     converted = {"width": size[0], "height": size[1], "K": [fx, 0, cx, 0, fy, cy, 0, 0, 1]}
-    if model := str(camera.get("distortion_model", "")):
+    if model := _word(camera.get("distortion_model", "")):
         converted["distortion_model"] = _KALIBR_MODELS.get(model, model)
     return camera | converted
 
 
 def _distortion(entries: Entries) -> list[float]:
-    """A file may have none. An entry that looks like distortion under an unknown name is never passed over."""
+    """A file may have neither coefficients nor a model. What looks like them under another name is refused."""
     if _find(entries, _DISTORTION):
         return _numbers(entries, _DISTORTION)
     for name, value in entries.items():
@@ -105,7 +105,7 @@ def _distortion(entries: Entries) -> list[float]:
         shaped = isinstance(values, list) and np.array(values, object).size in (4, 5, 8, 14)
         if named or shaped:
             raise InputError(f"it has no '{_DISTORTION[0]}'. If '{name}' holds them, rename it, or else remove it")
-    return []
+    return _numbers(entries, _DISTORTION) if _find(entries, _MODEL) else []
 
 
 def _model(entries: Entries, distortion: list[float]) -> str:

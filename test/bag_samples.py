@@ -30,7 +30,8 @@ def messages(
     """Each message's topic, time and itself. The calibration comes once, after the second image."""
     pictures, ros1 = pictures or images(), options.get("ros1", False)
     types = {full.rpartition("/")[2]: kind for full, kind in typestore(ros1).types.items()}
-    packets = packets_of(write_video("packets.h264", pictures)) if encoding == "h264" else None
+    codec = {"h264": "libx264", "h265": "libx265"}.get(encoding)
+    packets = codec and packets_of(write_video(f"packets.{encoding}", pictures, codec=codec))
     for index, picture in enumerate(pictures):
         stamp_ns = START_NS + (options.get("first", 0) + index) * PERIOD_NS
         stamp = typestore(ros1).types["builtin_interfaces/msg/Time"](
@@ -38,7 +39,10 @@ def messages(
         )
         header = types["Header"](*[index] * ros1, stamp, options.get("frame_id", "camera"))
         if packets:
-            topic, image = name, types["CompressedVideo"](stamp, "camera", np.frombuffer(packets[index], "u1"), "h264")
+            topic, image = (
+                name,
+                types["CompressedVideo"](stamp, "camera", np.frombuffer(packets[index], "u1"), encoding),
+            )
         elif encoding == "jpeg":
             data = cv2.imencode(".jpg", picture)[1].ravel()
             topic, image = f"{name}/compressed", types["CompressedImage"](header, "jpeg", data)

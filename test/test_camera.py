@@ -217,6 +217,7 @@ def test_a_file_gives_the_camera_of_the_message(tmp_path, form):
         ("640", "wide", "'image_width'"),
         ("  rows", "\trows", "line 5"),
         ("distortion_coefficients", "lens", "If 'lens' holds them"),
+        (FILE[FILE.index("distortion_coefficients") :], "", "no 'distortion_coefficients'"),
         ("image_width", "Some notes", "no 'image_width'"),
     ],
 )

@@ -118,6 +118,10 @@ def test_an_overlay_lasts_as_long_as_the_camera_ran(overlay):
     assert times_of(overlay) == pytest.approx([index / 30 for index in range(8)], abs=1e-3)
 
 
+def test_h265_in_a_bag():
+    assert frames(track(write_bag("bag", encoding="h265"))) == list(range(8))
+
+
 def test_video_that_begins_between_key_frames_is_no_damage():
     content = list(messages(images(2), "h264"))
     rows, (warning,) = track_and_listen(write_bag("bag", content=content[2:]))

@@ -42,11 +42,13 @@ def between_frames(source: "Source") -> Iterator[Callable[[], None]]:
     try:
         yield check
     finally:
-        if received:  # A terminal and a parent process may each send one.
+        if received:
             signal.alarm(0)
+        if received and source.live:  # A terminal and a parent process may each send one.
             handlers = dict.fromkeys(handlers, signal.SIG_IGN)
         for number, handler in handlers.items():
             signal.signal(number, handler)
+    check()
 
 
 def _signals() -> list[signal.Signals]:

@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from itertools import count
 from pathlib import Path
-from tempfile import TemporaryFile
 from typing import Any, BinaryIO
 
 from face_tracker_ros.errors import InputError, log
@@ -48,13 +47,18 @@ def open_output(path: Path, live: bool) -> AbstractContextManager[BinaryIO]:
 
 @contextmanager
 def _once_complete(path: Path) -> Iterator[BinaryIO]:
-    """The draft has no name, so that not even a killed process leaves faces behind in it."""
-    with TemporaryFile(buffering=0, dir=resolved(path).parent) as nameless:
-        with _File(nameless.fileno(), "w", closefd=False) as draft:
-            yield draft
-        nameless.seek(0)
-        with replacing(path) as named, named.open("wb") as file:
-            shutil.copyfileobj(nameless, file)
+    """Where the file system allows, the draft has no name, so that not even a killed process leaves faces behind."""
+    try:
+        nameless = os.open(resolved(path).parent, os.O_TMPFILE | os.O_WRONLY, 0o666)
+    except (OSError, AttributeError):
+        with replacing(path) as draft, _File(draft, "w") as file:
+            yield file
+        return
+    with _File(nameless, "w") as file:
+        yield file
+        with replacing(path) as draft:
+            draft.unlink()
+            os.link(f"/proc/self/fd/{nameless}", draft, src_dir_fd=nameless)  # Only with a dir_fd is the link followed.
 
 
 def _as_it_comes(path: Path) -> BinaryIO:

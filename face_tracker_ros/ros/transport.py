@@ -5,6 +5,7 @@ import os
 import platform
 import shutil
 from pathlib import Path
+from xml.etree import ElementTree
 
 from ament_index_python import get_package_share_path
 
@@ -12,6 +13,7 @@ _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 PROFILES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
 """The name up to Jazzy, and that from Kilted on. The same goes for the files that Fast DDS looks for by itself."""
 _LOCAL_PROFILES = ("DEFAULT_FASTRTPS_PROFILES.xml", "DEFAULT_FASTDDS_PROFILES.xml")
+_KILTED_RCLPY = 9
 _ROOM_BYTES = 32 << 20
 
 
@@ -29,7 +31,8 @@ def large_segment() -> dict[str, str]:
         return {}
     if not Path("/dev/shm").is_dir() or shutil.disk_usage("/dev/shm").free < _ROOM_BYTES:  # Docker gives it 64 MB.
         return {}
-    return dict.fromkeys(PROFILES, str(shipped("large_images.xml")))
+    version = ElementTree.parse(get_package_share_path("rclpy") / "package.xml").findtext("version", "")
+    return {PROFILES[int(version.partition(".")[0]) >= _KILTED_RCLPY]: str(shipped("large_images.xml"))}
 
 
 def shipped(name: str) -> Path:

@@ -82,6 +82,7 @@ def test_the_shipped_profile_gives_the_node_a_large_segment(start):
     locks = (path.readlink() for path in Path(f"/proc/{node.process.pid}/fd").iterdir() if path.exists())
     segments = [Path(str(lock).removesuffix("_el")) for lock in locks if lock.match("/dev/shm/*_el")]
     assert max(segment.stat().st_size for segment in segments) > 16 << 20
+    assert "deprecated" not in node.log()
 
 
 def demo(*arguments):

@@ -13,7 +13,6 @@ from typing import BinaryIO, NamedTuple
 from face_tracker_ros.recordings.bags.files import MAGICS
 from face_tracker_ros.recordings.bags.records import (
     MALFORMED,
-    MAX_DESCRIPTION_BYTES,
     MAX_RECORD_BYTES,
     ChunkAt,
     MessageAt,
@@ -28,6 +27,7 @@ from face_tracker_ros.recordings.source import Gap
 MAGIC = MAGICS[".mcap"]
 _FOOTER, _SCHEMA, _CHANNEL, _MESSAGE, _CHUNK, _CHUNK_INDEX, _STATISTICS = 2, 3, 4, 5, 6, 8, 11
 _FOOTER_BYTES = 37
+_NAMES_BYTES = 4096
 _RESERVED = range(0x20, 0x80)
 
 
@@ -128,9 +128,9 @@ class McapFile(RecordFile):
             if compression not in ("", "lz4", "zstd") or data.tell() + stored != end or size > MAX_RECORD_BYTES:
                 raise ValueError
             return ChunkAt(compression, data.tell(), size, crc, range(first_ns, last_ns + 1 if last_ns else 2**64)), end
-        if opcode in (_SCHEMA, _CHANNEL) and length <= MAX_DESCRIPTION_BYTES:
-            self._describe(opcode, io.BytesIO(data.read(length)))
-        elif opcode in (_SCHEMA, _CHANNEL, _MESSAGE):
+        if opcode in (_SCHEMA, _CHANNEL):
+            self._describe(opcode, io.BytesIO(data.read(min(length, _NAMES_BYTES))))
+        elif opcode == _MESSAGE:
             raise ValueError
         return None, end + (len(MAGIC) if opcode == _FOOTER else 0)
 
@@ -138,6 +138,8 @@ class McapFile(RecordFile):
         """A description may be repeated. The first that is sound counts."""
         if opcode == _SCHEMA:
             (number,), name = unpack("H", record), _text(record)
+            if not name:
+                raise ValueError
             self._schemas.setdefault(number, name)
         else:
             (number, schema), name, encoding = unpack("HH", record), _text(record), _text(record)
@@ -147,7 +149,7 @@ class McapFile(RecordFile):
 
 
 def _text(data: BinaryIO) -> str:
-    text = read_sized(data).decode()
+    text = read_sized(data, _NAMES_BYTES).decode()
     if not text.isprintable():
         raise ValueError
     return text

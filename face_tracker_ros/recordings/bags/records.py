@@ -23,7 +23,6 @@ from face_tracker_ros.recordings.bags.storage import Message, Topic, gaps_in
 from face_tracker_ros.recordings.source import Gap
 
 MAX_RECORD_BYTES = 2 * MAX_IMAGE_BYTES
-MAX_DESCRIPTION_BYTES = 16 << 20
 MALFORMED = (ValueError, KeyError, struct.error, OSError)
 _SEARCH_BYTES, _SEARCH_OVERLAP = 1 << 16, 32
 
@@ -130,10 +129,10 @@ def unpack(layout: str, data: BinaryIO) -> tuple:
     return struct.unpack(f"<{layout}", data.read(struct.calcsize(f"<{layout}")))
 
 
-def read_sized(data: BinaryIO) -> bytes:
+def read_sized(data: BinaryIO, most: int = 16 << 20) -> bytes:
     """Bytes that follow their own number."""
     (size,) = unpack("I", data)
-    if size > MAX_DESCRIPTION_BYTES or len(content := data.read(size)) < size:
+    if size > most or len(content := data.read(size)) < size:
         raise ValueError
     return content
 
