@@ -20,14 +20,15 @@ class Appearance:
     def __init__(self, templates: TemplateTracker | None) -> None:
         self.shape, self.templates = ShapePrior(), templates
         self.view: View | None = None
-        self._direction = self._banked_direction = [0.0, 0.0, 0.0]
+        self._rotation: np.ndarray | None = None
+        self._banked_direction = [0.0, 0.0, 0.0]
         self._banked_s = -math.inf
 
     def learn(self, frame: Frame, fit: Fit, landmarks: np.ndarray, sure: bool) -> None:
         """From a fit that was accepted as this person's."""
         direction, evidence = fit.head.rotation[2].tolist(), fit.evidence
-        still = math.dist(direction, self._direction) < STILL_TURN_RAD or not any(self._direction)
-        self.view, self._direction = evidence.view if evidence and still else None, direction
+        still = self._rotation is None or np.vdot(self._rotation, fit.head.rotation) > 3 - STILL_TURN_RAD**2
+        self.view, self._rotation = evidence.view if evidence and still else None, fit.head.rotation
         if not sure:
             return
         if evidence:

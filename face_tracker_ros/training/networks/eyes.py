@@ -13,10 +13,10 @@ from face_tracker_ros.training.examples.eyes import tiles
 from face_tracker_ros.training.examples.pool import Pool
 from face_tracker_ros.training.examples.randomness import BatchRandom
 from face_tracker_ros.training.networks.layers import Residual, conv, levelled
-from face_tracker_ros.training.networks.losses import Figures, disagreement, length, mean, partner
+from face_tracker_ros.training.networks.losses import Figures, length, mean
 
-SEVERITY = Severity(occluder=0.1, shadow=0.08, harsh_exposure=0.12, defocus=0.3, dots=0.04, coarse=0.35, coarsest=5.5, brightness=0.72)
-PHOTO_SHARE = 0.35
+SEVERITY = Severity(occluder=0.1, shadow=0.08, harsh_exposure=0.12, defocus=0.2, dots=0.03, coarse=0.25, coarsest=5.5, brightness=0.72)
+PHOTO_SHARE = 0.25
 PHOTO_GAZE_WEIGHT = 0.6
 """The gaze in a photograph is known less well than that in a render."""
 
@@ -54,8 +54,6 @@ class EyeBatch(NamedTuple):
     closed: Tensor
     openness: Tensor
     rendered: Tensor
-    turn: Tensor
-    zoom: Tensor
 
 
 class EyeObjective:
@@ -67,7 +65,7 @@ class EyeObjective:
     def crops(self) -> EyeBatch:
         """Framed by the patches' targets, which are now and then well off. A few crops show no eye at all."""
         random = self._random
-        (layers, points, facing, gaze, visible, closed, openness), rendered = self._pool.draw(random.count, PHOTO_SHARE)
+        (layers, points, facing, gaze, visible, closed, openness), rendered = self._pool.draw(random.count, PHOTO_SHARE, paired=False)
         turn, zoom = turning(random.normal(0.04)), spec.PX_PER_M / 1000 * random.normal(0.05, 1, 1).exp()
         shift = random.normal(0.8, 1, 2) * (1 + 2.5 * random.chance(0.12, 1, 1))
         places_mm, present = (self._augmenter.pixels - shift) / zoom, random.chance(0.98)
@@ -78,7 +76,7 @@ class EyeObjective:
         clear = clear.float().mean(1) * present
         visible = torch.where(clear < 0.45, 0, torch.where(clear < 0.8, visible * torch.nan, visible))
         facing, gaze = (times(way[:, None], turn.mT)[:, 0] for way in (facing, gaze))
-        return EyeBatch(grey, facing + random.normal(0.05, 2), points, gaze, visible, closed, openness, rendered, turn, zoom)
+        return EyeBatch(grey, facing + random.normal(0.05, 2), points, gaze, visible, closed, openness, rendered)
 
     def __call__(self, network: Any) -> tuple[Tensor, Figures]:
         batch = self.crops()
@@ -91,17 +89,14 @@ class EyeObjective:
         error, known = length(gaze - batch.gaze.nan_to_num(), 0.004), seen * batch.gaze[:, 0].isfinite()
         weights = known * torch.where(batch.rendered, 1, PHOTO_GAZE_WEIGHT)
         gazing = mean(error / log_error.exp() + log_error + 3 * error, weights)
-        in_tile = times(gaze[:, None], batch.turn)[:, 0]
-        unsteady = mean(disagreement(in_tile, -4 * log_error, 0.002), seen * partner(seen) * (batch.closed != 1))
 
         points = rows[:, spec.POINTS].view(-1, 7, 3)
         miss, log_weight = points[..., :2] - batch.points.nan_to_num(), points[..., 2].clamp(max=MAX_LOG_WEIGHT)
         missed, placed = length(miss, 0.05), seen[:, None] * batch.points[..., 0].isfinite()
         placing = mean(0.3 * missed + 0.5 * missed * log_weight.exp() - log_weight, placed)
-        return gazing + 4 * unsteady + 0.7 * placing + 2 * hiding + 2 * closing + opening, {
+        return gazing + 0.7 * placing + 2 * hiding + 2 * closing + opening, {
             "render deg": mean(error.rad2deg(), known * batch.rendered),
             "photo deg": mean(error.rad2deg(), known * ~batch.rendered),
-            "unsteady deg": unsteady.rad2deg(),
             "photo px": mean(missed, placed * ~batch.rendered[:, None]),
             "hiding": hiding,
             "closing": closing,

@@ -98,7 +98,7 @@ class EyeRenderer:
         depth[shown] = project(hits.points)[1]
         opacity = np.isfinite(depth).astype(np.float32)
         grey = self._with_lashes(skin, depth, sheets, look, project, rng)
-        grey = cv2.GaussianBlur(grey, (0, 0), rng.uniform(0.5, 1.3))
+        grey = cv2.GaussianBlur(grey, (0, 0), rng.uniform(0.4, 1.0))
         pupil = socket.centre + PUPIL_MM * axis
         points_px = project(np.vstack([marks, pupil]))[0]
         visible = tiles.in_sight(rotation)
@@ -136,8 +136,11 @@ class EyeRenderer:
         rotation = levelling(FRONTAL @ turn) @ FRONTAL @ turn
         gaze = Rotation.from_euler("ZY", aim * (1, -1), degrees=True).apply([1, 0, 0])
         rise_mm, aside_mm = 11 * (gaze - socket.gaze)[:0:-1]
-        width = 0 if alike else rng.normal(0.2, 0.7)
-        upper_mm, lower_mm = rise_mm * rng.uniform(0.85, 1.2) + width, rise_mm * rng.uniform(0.25, 0.5) - width / 2
+        # People smile for photographs, which raises their lower lids.
+        unsmiling_mm = 0 if alike else max(0, 10 - socket.gap_mm) * rng.uniform(0, 0.35)
+        width_mm = 0 if alike else rng.normal(0, 0.5)
+        upper_mm = rise_mm * rng.uniform(1.05, 1.35) + width_mm + 0.3 * unsmiling_mm
+        lower_mm = rise_mm * rng.uniform(0.3, 0.5) - width_mm / 2 - unsmiling_mm
         upper_mm = max(upper_mm, lower_mm + rng.uniform(2.3, 3.3) - socket.gap_mm)
         kind = 1 if alike else rng.random()
         closure = 1.0 if kind < 0.2 else rng.uniform(0.1, 1) if kind < 0.33 else 0.0

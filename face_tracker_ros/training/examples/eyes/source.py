@@ -44,4 +44,4 @@ def _donor_odds(photo: Photo) -> float:
     """Studio portraits are the sharpest. A photographed spectacle frame would lie flat on the skin."""
     studio, small = photo.file.startswith(("london", "webmorph")), photo.fit.px_per_m < 850
     usable = has_tag(photo.file, "lens") and photo.fit.turn_deg < 35
-    return usable * (2.5 if studio else 0.3 if small else 1) * (0.3 if has_tag(photo.file, "glasses") else 1)
+    return usable * (4 if studio else 0.3 if small else 1) * (0.3 if has_tag(photo.file, "glasses") else 1)
