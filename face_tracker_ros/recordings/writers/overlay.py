@@ -65,7 +65,8 @@ class Video:
         (stream,) = self._container.streams.video
         if image.shape[:2] != (stream.height, stream.width):
             image = _fitted(image, stream.width, stream.height)
-        picture = av.VideoFrame.from_ndarray(cv2.cvtColor(image, cv2.COLOR_BGR2YUV_I420), "yuv420p")
+        planes: np.ndarray = cv2.cvtColor(image, cv2.COLOR_BGR2YUV_I420)
+        picture = av.VideoFrame.from_ndarray(planes, "yuv420p")
         picture.pts, picture.time_base = self._pts, self._tick_s
         try:
             for packet in stream.encode(picture):
