@@ -8,19 +8,21 @@ endif()
 
 find_package(ament_cmake REQUIRED)
 find_package(ament_cmake_python REQUIRED)
+find_package(builtin_interfaces REQUIRED)
 find_package(geometry_msgs REQUIRED)
 find_package(rosidl_default_generators REQUIRED)
 find_package(std_msgs REQUIRED)
 find_package(Python3 REQUIRED COMPONENTS Interpreter Development.Module)
 
-rosidl_generate_interfaces(${PROJECT_NAME} msg/Face.msg msg/Faces.msg msg/Quality.msg
-  DEPENDENCIES geometry_msgs std_msgs)
+rosidl_generate_interfaces(${PROJECT_NAME}
+  msg/Attention.msg msg/Event.msg msg/Face.msg msg/FaceAttention.msg msg/Faces.msg msg/Quality.msg
+  DEPENDENCIES builtin_interfaces geometry_msgs std_msgs)
 
 # rosidl has made a Python package of this name already, so ament_python_install_package would clash.
 # Coming after it, this also replaces its empty __init__.py.
 ament_get_python_install_dir(python_dir)
 install(DIRECTORY ${PROJECT_NAME}/ DESTINATION "${python_dir}/${PROJECT_NAME}"
-  PATTERN "*.[ch]" EXCLUDE PATTERN "*.pyc" EXCLUDE PATTERN "*.pyx" EXCLUDE PATTERN "*.so" EXCLUDE
+  PATTERN "*.[ch]" EXCLUDE PATTERN "*.pyc" EXCLUDE PATTERN "*.pxd" EXCLUDE PATTERN "*.pyx" EXCLUDE PATTERN "*.so" EXCLUDE
   PATTERN "presets" EXCLUDE)
 # In the sources this is a link to config/, through which pip packs the parameter files.
 install(DIRECTORY config/ DESTINATION "${python_dir}/${PROJECT_NAME}/presets" FILES_MATCHING PATTERN "*.yaml")

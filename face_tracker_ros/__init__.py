@@ -9,7 +9,10 @@ if TYPE_CHECKING:
     from face_tracker_ros.camera import Camera
     from face_tracker_ros.config import Config
     from face_tracker_ros.errors import InputError
+    from face_tracker_ros.tracking.attention.events import Event
+    from face_tracker_ros.tracking.attention.monitor import Attention
     from face_tracker_ros.tracking.face import Face, Pose, State
+    from face_tracker_ros.tracking.features.eyes import Gaze
     from face_tracker_ros.tracking.tracker import FaceTracker
 
 # ROS generates `face_tracker_ros.msg` in the install space, which a source tree on the path would hide.
@@ -19,13 +22,16 @@ __path__ = extend_path(__path__, __name__)
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 __version__ = "0.3.0"
-__all__ = ["Camera", "Config", "Face", "FaceTracker", "InputError", "Pose", "State"]
+__all__ = ["Attention", "Camera", "Config", "Event", "Face", "FaceTracker", "Gaze", "InputError", "Pose", "State"]
 
 _HOMES = {
+    "Attention": "tracking.attention.monitor",
     "Camera": "camera",
     "Config": "config",
+    "Event": "tracking.attention.events",
     "Face": "tracking.face",
     "FaceTracker": "tracking.tracker",
+    "Gaze": "tracking.features.eyes",
     "InputError": "errors",
     "Pose": "tracking.face",
     "State": "tracking.face",

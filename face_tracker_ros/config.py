@@ -82,6 +82,22 @@ class Config(Parameters):
         low=-360,
         high=360,
     )
+    attention_target: str = parameter(
+        "camera",
+        "What a person must look at to attend: the camera, or ahead. Ahead comes from the mounting if that is given, "
+        "and is otherwise learned from where the person mostly looks.",
+        choices=("camera", "ahead"),
+    )
+    attention_angle_deg: float = parameter(
+        20.0, "How far from the attention target a person may look and still attend.", unit="deg", low=5, high=90
+    )
+    min_away_s: float = parameter(1.0, "The shortest look away that is an event.", unit="s", low=0, high=60)
+    min_closure_s: float = parameter(
+        0.7, "The shortest closure of the eyes that is not a blink.", unit="s", low=0.1, high=60
+    )
+    min_yawn_s: float = parameter(
+        1.0, "How long the mouth must be wide open to count as a yawn.", unit="s", low=0.1, high=60
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -106,10 +122,11 @@ class NodeConfig(Parameters):
     autostart: bool = parameter(
         True, "Configure and activate the node at once. Turn it off for a lifecycle manager.", live=False
     )
-    calibration_file: str = parameter(
-        "", "A calibration file, as camera_calibration writes it, to use in place of camera_info.", live=False
-    )
+    calibration_file: str = parameter("", "A calibration file to use in place of camera_info.", live=False)
     head_frame: str = parameter("tracked_head", "The primary face's TF frame. The node's namespace goes before it.")
+    gaze_frame: str = parameter(
+        "tracked_gaze", "The TF frame of the primary face's gaze. The node's namespace goes before it."
+    )
     default_frame: str = parameter(
         "camera", "The frame of images whose frame_id is empty. The node's namespace goes before it."
     )
@@ -118,7 +135,7 @@ class NodeConfig(Parameters):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for name in ("head_frame", "default_frame"):
+        for name in ("head_frame", "gaze_frame", "default_frame"):
             if not re.fullmatch(r"[^\s/]\S*", frame := getattr(self, name)):
                 raise InputError(f"The parameter '{name}' must be a name with no space or leading '/', not {frame!r}")
 

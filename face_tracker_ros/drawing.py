@@ -13,6 +13,9 @@ Colour = tuple[int, int, int]
 _COLOURS = {State.TRACKING: (90, 255, 90), State.FALLBACK: (0, 190, 255), State.SEARCHING: (230, 230, 230)}
 _HIDDEN = (150, 150, 150)
 _AXIS_COLOURS = ((40, 40, 255), (40, 210, 40), (255, 130, 30))
+_GAZE_COLOUR = (0, 255, 255)
+_GAZE_M = 0.12
+_ATTENTION = {True: "attending", False: "not attending", None: "attention unknown"}
 _AXIS_M = 0.09
 _SEEN = 0.3
 _SHIFT = 4
@@ -24,7 +27,7 @@ EDGES = np.array([(i, i + 1) for part in _OPEN + _CLOSED for i in part[:-1]] + [
 
 
 def draw_faces(image: np.ndarray, faces: Sequence[Face], camera: Camera | None) -> np.ndarray:
-    """A BGR copy of a grey or BGR image with landmarks, the head's axes (x red, y green, z blue) and a caption.
+    """A BGR copy of a grey or BGR image with landmarks, the head's axes (x red, y green, z blue), the gaze (yellow) and a caption.
 
     A tracked face is green, one in fallback amber, and hidden points are grey.
     """
@@ -35,9 +38,12 @@ def draw_faces(image: np.ndarray, faces: Sequence[Face], camera: Camera | None) 
         _draw_landmarks(canvas, face, round(scale))
         if face.pose is not None and camera is not None:
             _draw_axes(canvas, face.pose, camera.for_image(width, height), round(2 * scale))
+            if face.gaze:
+                _draw_gaze(canvas, face, camera.for_image(width, height), round(2 * scale))
         lines = [f"{face.id} {face.state.value} {face.quality:.2f}"]
         if face.pose is not None:
             lines.append("yaw {} pitch {} roll {}".format(*map(round, face.pose.angles_deg)))
+            lines.append(f"eyes {face.eyes or 'unknown'}, {_ATTENTION[face.attention.attending]}")
         _draw_caption(canvas, lines, face.landmarks, _COLOURS[face.state], scale)
     if not faces:
         _draw_caption(canvas, [State.SEARCHING.value], np.zeros((1, 2)), _COLOURS[State.SEARCHING], scale)
@@ -62,6 +68,18 @@ def _draw_axes(canvas: np.ndarray, pose: Pose, camera: Camera, thickness: int) -
     origin, *tips = _fixed_point(camera.project(ends)).tolist()
     for tip, colour in reversed(list(zip(tips, _AXIS_COLOURS, strict=True))):
         cv2.line(canvas, tuple(origin), tuple(tip), colour, thickness, cv2.LINE_AA, _SHIFT)
+
+
+def _draw_gaze(canvas: np.ndarray, face: Face, camera: Camera, thickness: int) -> None:
+    """A line from each pupil that can be seen, with a dot at its end."""
+    assert face.gaze and face.points_3d is not None
+    for pupil, openness in zip(face.points_3d[68:70], face.openness, strict=False):
+        if openness is not None:
+            start, tip = map(
+                tuple, _fixed_point(camera.project([pupil, pupil + _GAZE_M * face.gaze.direction])).tolist()
+            )
+            cv2.line(canvas, start, tip, _GAZE_COLOUR, thickness, cv2.LINE_AA, _SHIFT)
+            cv2.circle(canvas, tip, (3 * thickness) << (_SHIFT - 1), _GAZE_COLOUR, cv2.FILLED, cv2.LINE_AA, _SHIFT)
 
 
 def _draw_caption(canvas: np.ndarray, lines: list[str], points: np.ndarray, colour: Colour, scale: float) -> None:

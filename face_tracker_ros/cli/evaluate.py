@@ -42,7 +42,7 @@ def evaluate(
     as_json: bool,
     **settings: Any,
 ) -> None:
-    """Score the tracker against labelled landmarks or poses.
+    """Score the tracker against labelled landmarks, poses or gazes.
 
     INPUT is a file or folder for `track`. Its labels are the CSV file of the same name beside it, or the .pts
     files beside its images. Several inputs are pooled. A face that is not reported counts as a failure.

@@ -1,4 +1,4 @@
-"""Reads landmarks and poses, a user's labels and a tracker's results alike."""
+"""Reads landmarks, poses and gazes, a user's labels and a tracker's results alike."""
 
 import csv
 import re
@@ -13,11 +13,11 @@ from scipy.spatial.transform import Rotation
 from face_tracker_ros.errors import InputError
 from face_tracker_ros.pts import NAMED_POINTS, labels_by_stem, read_pts
 from face_tracker_ros.recordings.folder import IMAGE_SUFFIXES, list_files
-from face_tracker_ros.recordings.writers.table import ANGLES, QUATERNION, header_columns, is_result
+from face_tracker_ros.recordings.writers.table import ANGLES, GAZE, QUATERNION, header_columns, is_result
 from face_tracker_ros.tracking.geometry.head import FRONTAL
 
 _POINTS = tuple(f"{axis}{index}" for index in range(NAMED_POINTS) for axis in "xy")
-_NUMBERS = (*_POINTS, *QUATERNION, *ANGLES, "scale", "quality")
+_NUMBERS = (*_POINTS, *QUATERNION, *ANGLES, "scale", "quality", *GAZE, "gaze_error_deg")
 _MISSING = ("", "na", "n/a", "null", "none")
 
 
@@ -32,6 +32,8 @@ class Rows(NamedTuple):
     quaternions: np.ndarray
     scale: np.ndarray
     quality: np.ndarray
+    gazes: np.ndarray
+    gaze_error_deg: np.ndarray
 
 
 def find_labels(source: Path) -> Path:
@@ -59,12 +61,15 @@ def read_labels(path: Path, source: Path, pts_origin: int) -> Rows:
         pairs = {image.name: files[image.stem.lower()] for image in images if image.stem.lower() in files}
         points = np.array([read_pts(file, pts_origin) for file in pairs.values()]).reshape(-1, NAMED_POINTS, 2)
         unknown = np.full((len(points), 4), np.nan)
-        rows = Rows(path, "file", list(pairs), points, unknown, unknown[:, 0], unknown[:, 0])
+        rows = Rows(
+            path, "file", list(pairs), points, unknown, unknown[:, 0], unknown[:, 0], unknown[:, :3], unknown[:, 0]
+        )
     labelled = np.isfinite(rows.points).all(2).any(1) | np.isfinite(rows.quaternions).all(1)
+    labelled |= np.isfinite(rows.gazes).all(1)
     if not labelled.any():
         raise InputError(
             f"{path} labels nothing of {source}. It needs .pts files named like the images, "
-            "or the columns x0 y0 ..., qx qy qz qw, or yaw pitch roll"
+            "or the columns x0 y0 ..., qx qy qz qw, yaw pitch roll, or gaze_x gaze_y gaze_z"
         )
     return Rows(path, rows.key, list(compress(rows.keys, labelled)), *(column[labelled] for column in rows[3:]))
 
@@ -82,11 +87,24 @@ def read_rows(path: Path, key: str | None = None) -> Rows:
         keys = names if key == "file" else frames
         if not values or not all(keys):
             raise ValueError(f"it must have rows, each with a '{key}'")
-        points, quaternions, angles, scale, quality = np.split(np.array(values), np.cumsum([len(_POINTS), 4, 3, 1]), 1)
+        columns = np.split(np.array(values), np.cumsum([len(_POINTS), 4, 3, 1, 1, 3]), 1)
+        points, quaternions, angles, scale, quality, gazes, gaze_error = columns
+        if (abs(np.linalg.norm(gazes, axis=1) - 1) > 0.05).any():
+            raise ValueError("gaze_x gaze_y gaze_z must be a vector of unit length")
         quaternions = _rotations(quaternions, angles)
     except (OSError, ValueError, csv.Error) as error:
         raise InputError(f"Cannot use the table {path}: {error}") from error
-    return Rows(path, key, keys, points.reshape(len(keys), -1, 2), quaternions, scale[:, 0], quality[:, 0])
+    return Rows(
+        path,
+        key,
+        keys,
+        points.reshape(len(keys), -1, 2),
+        quaternions,
+        scale[:, 0],
+        quality[:, 0],
+        gazes,
+        gaze_error[:, 0],
+    )
 
 
 def _parse(lines: Iterable[str]) -> Iterator[tuple[str, str, np.ndarray]]:

@@ -22,7 +22,11 @@ _FORMATS = (".png", ".svg", ".pdf")
 _ANGLES = ("Heading", "Pitch", "Roll")
 _STEP_DEG = 10
 _COLOURS = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#000000")  # Okabe and Ito's
-_MEASURES = {"landmark_pct": ("landmark error (%)", 20), "pose_deg": ("pose error (degrees)", 25)}
+_MEASURES = {
+    "gaze_deg": ("gaze error (degrees)", 25),
+    "landmark_pct": ("landmark error (%)", 20),
+    "pose_deg": ("pose error (degrees)", 25),
+}
 
 
 def check_format(path: Path) -> None:
@@ -40,9 +44,9 @@ def plot_errors(path: Path, trackers: Mapping[str, "Errors"]) -> None:
     if "pose_deg" in measures:
         rows += [[partial(_against_angle, measure, angle) for angle in range(3)] for measure in reversed(measures)]
     figure = Figure((11 if len(rows[-1]) > 1 else 6.5, 3.3 * len(rows) + 0.6), constrained_layout=True)
-    grid = figure.add_gridspec(len(rows), 6)
+    grid = figure.add_gridspec(len(rows), 12)
     for row, panels in enumerate(rows):
-        span = 6 // len(panels)
+        span = 12 // len(panels)
         for column, panel in enumerate(panels):
             axes = figure.add_subplot(grid[row, column * span : (column + 1) * span])
             axes.set_prop_cycle(color=_COLOURS)

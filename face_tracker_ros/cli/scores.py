@@ -1,4 +1,4 @@
-"""The papers' error measures: point-to-point distance (Cristinacce and Cootes, equation 5) and rotation."""
+"""The error measures: point-to-point distance (Cristinacce and Cootes, equation 5), rotation and gaze."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -26,18 +26,23 @@ class Errors(NamedTuple):
     pose_raw_deg: np.ndarray
     true_angles_deg: np.ndarray
     quality: np.ndarray
+    gaze_deg: np.ndarray
+    stated_gaze_deg: np.ndarray
 
 
 def compare(truth: Rows, result: Rows, raw: bool = False) -> Errors:
     """Unless `raw`, one constant offset for each point and one for the head's frame are taken out."""
     matched = _match(truth, result)
-    points, quaternions, quality = (
+    points, quaternions, quality, gazes, stated = (
         np.concatenate([values, np.full_like(values[:1], np.nan)])[matched]
-        for values in (result.points, result.quaternions, result.quality)
+        for values in (result.points, result.quaternions, result.quality, result.gazes, result.gaze_error_deg)
     )
     landmark, landmark_raw = _landmark_errors(truth, points)
     pose, pose_raw, angles = _pose_errors(truth.quaternions, quaternions)
-    return Errors(landmark_raw if raw else landmark, landmark_raw, pose_raw if raw else pose, pose_raw, angles, quality)
+    landmark, pose = (landmark_raw, pose_raw) if raw else (landmark, pose)
+    gaze = np.degrees(np.arctan2(np.linalg.norm(np.cross(truth.gazes, gazes), axis=1), (truth.gazes * gazes).sum(1)))
+    gaze[np.isnan(gaze) & np.isfinite(truth.gazes).all(1)] = np.inf
+    return Errors(landmark, landmark_raw, pose, pose_raw, angles, quality, gaze, stated)
 
 
 def pool(parts: Sequence[Errors]) -> Errors:
@@ -67,6 +72,16 @@ def summarise(errors: Errors) -> dict[str, float | None]:
             "pose_within_10_pct": 100 * (pose < 10).mean(),
             "pose_wrong_pct": 100 * (np.isfinite(pose) & (pose > 25)).mean(),
         }
+    labelled = ~np.isnan(errors.gaze_deg)
+    if labelled.any():
+        gaze, stated = errors.gaze_deg[labelled], errors.stated_gaze_deg[labelled]
+        figures |= {
+            "gaze_given_pct": 100 * np.isfinite(gaze).mean(),
+            "gaze_median_deg": np.median(gaze),
+            "gaze_wrong_pct": 100 * (np.isfinite(gaze) & (gaze > 20)).mean(),
+        }
+        if np.isfinite(stated).any():
+            figures["gaze_within_twice_stated_pct"] = 100 * (gaze < 2 * stated)[np.isfinite(stated)].mean()
     rounded = {name: round(float(value), 2) if np.isfinite(value) else None for name, value in figures.items()}
     return rounded | {"faces": len(errors.quality)}
 

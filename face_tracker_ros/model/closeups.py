@@ -43,4 +43,6 @@ def load_closeups(folder: Path) -> CloseUpModel | None:
     first_format = load_part(folder, "closeups", {"format_version": ()})["format_version"] == 1
     features, columns = ((_EYE, MOUTH), 3) if first_format else ((MOUTH,), COLUMNS)
     crops, points = 2 * len(features), sum(len(feature.points) for feature in features)
-    return CloseUpModel(load_graph(folder, "closeups", blank(crops * SIZE_PX, SIZE_PX), [(crops * points, columns)]), features)
+    return CloseUpModel(
+        load_graph(folder, "closeups", blank(crops * SIZE_PX, SIZE_PX), [(crops * points, columns)]), features
+    )

@@ -7,21 +7,18 @@ from collections import deque
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 
 from face_tracker_ros.ros.feed import Feed
 from face_tracker_ros.ros.result import Result
+from face_tracker_ros.tracking.blindness import blindness
 from face_tracker_ros.tracking.face import State
 
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
 _FLOWING_S = 0.25
 SILENCE_S = 1.25
 FROZEN_S = 1.5
-DARK_LEVEL = 30
-"""Above 16, which is black in YUV."""
-FLAT_LEVELS = 8
 _MAX_GAP_S = 1.0
 _LAMP_FRAMES = 4
 """The best of this many frames in a row counts, as a pulsed infrared lamp leaves some of them dark."""
@@ -152,16 +149,3 @@ def _loss(period: _Period, reliable: bool) -> str:
     if not reliable:
         cause = f"best effort loses them on the way (give the camera large_images.xml), or {cause}"
     return f"dropping {'most ' * (share > 0.5)}frames: {cause}"
-
-
-def blindness(image: np.ndarray) -> str:
-    """Why the camera can see nothing, if that is so. The thumbnail averages noise away."""
-    stride = max(max(image.shape[:2]) // 320, 1)
-    thumbnail = cv2.resize(np.ascontiguousarray(image[::stride, ::stride]), (64, 48), interpolation=cv2.INTER_AREA)
-    grey = thumbnail if thumbnail.ndim == 2 else cv2.cvtColor(thumbnail, cv2.COLOR_BGR2GRAY)
-    brightest_hundredth = grey.size // 100
-    if np.count_nonzero(grey > DARK_LEVEL) < brightest_hundredth:
-        return "dark camera: the image is almost black"
-    if np.count_nonzero(np.abs(cv2.Laplacian(grey, cv2.CV_16S)) > FLAT_LEVELS) < brightest_hundredth:
-        return "covered camera: the image has no detail"
-    return ""

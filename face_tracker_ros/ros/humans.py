@@ -2,7 +2,7 @@
 
 import cv2
 import numpy as np
-from geometry_msgs.msg import Quaternion, TransformStamped
+from geometry_msgs.msg import TransformStamped
 from hri_msgs.msg import FacialLandmarks, IdsList, NormalizedRegionOfInterest2D
 from rclpy.node import Node
 from rclpy.publisher import Publisher
@@ -12,12 +12,9 @@ from tf2_msgs.msg import TFMessage
 
 from face_tracker_ros.pts import NAMED_POINTS
 from face_tracker_ros.ros.endpoints import publisher
-from face_tracker_ros.ros.messages import fill_transform, image_message
+from face_tracker_ros.ros.messages import fill_gaze_transform, fill_transform, image_message
 from face_tracker_ros.ros.result import Result
 from face_tracker_ros.tracking.face import Face
-
-_FACE_FROM_GAZE = Quaternion(x=-0.5, y=0.5, z=-0.5, w=0.5)
-"""The gaze frame is an optical one: z along the face's x, x to the person's right, y down."""
 
 
 class Humans:
@@ -63,9 +60,7 @@ class _FaceTopics:
         self._cropped = publisher(node, Image, f"/humans/faces/{face_id}/cropped", 1)
         self._aligned = publisher(node, Image, f"/humans/faces/{face_id}/aligned", 1)
         self._points = FacialLandmarks()
-        self._face, self._gaze = TransformStamped(), TransformStamped(child_frame_id=f"gaze_{face_id}")
-        self._gaze.header.frame_id = f"face_{face_id}"
-        self._gaze.transform.rotation = _FACE_FROM_GAZE
+        self._id, self._face, self._gaze = face_id, TransformStamped(), TransformStamped()
 
     def publish(self, result: Result, face: Face, crop_px: int) -> None:
         header = result.header
@@ -88,8 +83,8 @@ class _FaceTopics:
     def frames(self, header: Header, face: Face) -> list[TransformStamped]:
         if face.pose is None:
             return []
-        fill_transform(self._face, header, self._gaze.header.frame_id, face.pose)
-        self._gaze.header.stamp = header.stamp
+        fill_transform(self._face, header, f"face_{self._id}", face.pose)
+        fill_gaze_transform(self._gaze, header, f"gaze_{self._id}", face.pose, face.gaze)
         return [self._face, self._gaze]
 
     def close(self) -> None:

@@ -1,4 +1,4 @@
-"""Faces for rviz: two markers each, since a marker costs as much as a few hundred points."""
+"""Faces for rviz: a few markers each, since a marker costs as much as a few hundred points."""
 
 from builtin_interfaces.msg import Duration
 from geometry_msgs.msg import Point, Vector3
@@ -10,6 +10,9 @@ from face_tracker_ros.ros.result import Result
 
 _PRIMARY = ColorRGBA(r=0.35, g=1.0, b=0.35, a=1.0)
 _OTHER = ColorRGBA(r=0.4, g=0.7, b=1.0, a=1.0)
+_GAZE = ColorRGBA(r=1.0, g=1.0, b=0.0, a=1.0)
+_GAZE_M = 0.25
+_ARROW = Vector3(x=4e-3, y=1.2e-2, z=2e-2)
 _LIFETIME = Duration(sec=1)
 _OUTLINE = EDGES.ravel().tolist()
 
@@ -27,6 +30,10 @@ def markers(result: Result) -> MarkerArray:
             Marker(ns="outline", type=Marker.LINE_LIST, points=[points[i] for i in _OUTLINE], **style),
         ]
         drawn[-1].scale.x = 1.5e-3
+        if face.gaze:
+            ends = [face.gaze.origin, face.gaze.origin + _GAZE_M * face.gaze.direction]
+            arrow = [Point(x=x, y=y, z=z) for x, y, z in (end.tolist() for end in ends)]
+            drawn.append(Marker(ns="gaze", type=Marker.ARROW, points=arrow, scale=_ARROW, **style | {"color": _GAZE}))
     for marker in drawn:
         marker.lifetime = _LIFETIME
     return MarkerArray(markers=drawn)

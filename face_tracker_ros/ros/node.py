@@ -20,9 +20,10 @@ from face_tracker_ros.parameter_file import NODE_NAME
 from face_tracker_ros.ros import settings
 from face_tracker_ros.ros.diagnostics import Diagnostics
 from face_tracker_ros.ros.feed import Feed
-from face_tracker_ros.ros.health import Health
+from face_tracker_ros.ros.health import SILENCE_S, Health
 from face_tracker_ros.ros.outputs import Outputs
 from face_tracker_ros.ros.result import Result
+from face_tracker_ros.tracking.findings import Findings
 from face_tracker_ros.tracking.tracker import FaceTracker
 
 _TICKS_PER_S = 4
@@ -47,7 +48,7 @@ class FaceTrackerNode(LifecycleNode):
         self._feed: Feed | None = None
         self._health = Health()
         self._diagnostics = Diagnostics(self)
-        self._ticks = 0
+        self._ticks, self._tracked_s = 0, time.monotonic()
         self.add_on_set_parameters_callback(self._on_parameters)
         self.create_service(Trigger, "~/reset", self._on_reset)
         # On steady time, so that it goes on when /clock stands still.
@@ -72,15 +73,26 @@ class FaceTrackerNode(LifecycleNode):
             image = self._feed.pixels(message)
             self._tracker.camera = camera = self._feed.camera(image, header.frame_id, self._config)
             faces = self._tracker.process(image, stamp_s)
-            result = Result(header, partial(self._feed.pixels, message, True), camera, faces, self._id_prefix)
-            self._outputs.publish(result, self._frame_prefix + options.head_frame, options.face_crop_px)
+            result = Result(
+                header,
+                partial(self._feed.pixels, message, True),
+                camera,
+                Findings.of(self._tracker, faces),
+                self._id_prefix,
+            )
+            self._outputs.publish(result, self._frame_prefix, options)
         except InputError as error:
             self._fail(f"undecodable images on {self._feed.images.offer.topic}: {error}")
         except Exception as error:  # A fault of ours must not take a vehicle's sensor down either.
             self._fail(f"internal error: {error!r}")
-            self._tracker.reset()
+            self._forget()
         else:
+            self._tracked_s = time.monotonic()
             self._health.tracked(image, result, received_ns)
+
+    def _forget(self) -> None:
+        self._tracker.reset()
+        self._outputs.clear(self._tracker.events)
 
     def _fail(self, failure: str) -> None:
         self._health.failed(failure)
@@ -95,8 +107,9 @@ class FaceTrackerNode(LifecycleNode):
             return
         if due or not self._health.flowing:
             self._feed.follow()
-        if self._health.silent:
-            self._outputs.clear()
+        if (idle_s := time.monotonic() - self._tracked_s) > SILENCE_S:
+            self._tracker.idle(idle_s)
+            self._outputs.clear(self._tracker.events)
         if due:
             self._diagnostics.publish(*self._health.report(self._feed, self.get_clock().now().nanoseconds * 1e-9))
 
@@ -104,7 +117,7 @@ class FaceTrackerNode(LifecycleNode):
         response.success = self._configured
         response.message = "Every face is forgotten" if response.success else "The node is not configured"
         if response.success:
-            self._tracker.reset()
+            self._forget()
         return response
 
     def set_parameters_atomically(self, parameter_list: list[Parameter]) -> SetParametersResult:
@@ -152,8 +165,7 @@ class FaceTrackerNode(LifecycleNode):
         if self._feed:
             self._feed.close()
             self._feed = None
-            self._outputs.clear()
-            self._tracker.reset()
+            self._forget()
         return TransitionCallbackReturn.SUCCESS
 
     def on_cleanup(self, state: LifecycleState | None) -> TransitionCallbackReturn:

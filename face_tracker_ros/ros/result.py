@@ -9,6 +9,7 @@ from std_msgs.msg import Header
 
 from face_tracker_ros.camera import Camera
 from face_tracker_ros.tracking.face import Face
+from face_tracker_ros.tracking.findings import Findings
 
 
 @dataclass
@@ -16,9 +17,13 @@ class Result:
     header: Header
     decode_colour: Callable[[], np.ndarray]
     camera: Camera
-    faces: list[Face]
+    found: Findings
     id_prefix: str
     """Makes a tracker's ids unique among nodes, and valid in topic names."""
+
+    @property
+    def faces(self) -> list[Face]:
+        return self.found.faces
 
     @property
     def primary(self) -> Face | None:

@@ -14,6 +14,7 @@ from face_tracker_ros.model.shape import IDENTITY_MODES
 TEXTURE_PX = 320
 SWATCH_PX = 8
 """Below the unwrapped head stands a strip of this height, with a plain square for each `Swatch`."""
+GESTURES = 5
 MODE_STEP_M = 1e-4
 SPREAD = 0.8
 """People are drawn from a narrower normal distribution than the model's, whose tails are caricatures."""
@@ -26,18 +27,19 @@ class Swatch(IntEnum):
 
 
 class Expression(NamedTuple):
-    """Each is 0 at rest and 1 in full. The gaze is negative to the person's right."""
+    """Each is 0 at rest and 1 in full. The gaze is in radians from the face's direction."""
 
     right_eye_closed: float = 0.0
     left_eye_closed: float = 0.0
     mouth_open: float = 0.0
     smile: float = 0.0
     gaze_left: float = 0.0
+    gaze_up: float = 0.0
 
 
 LAYOUT: Layout = {
     "mean": ("vertices", 3),
-    "modes": (IDENTITY_MODES + len(Expression._fields), 3, "vertices"),
+    "modes": (IDENTITY_MODES + GESTURES, 3, "vertices"),
     "triangles": ("triangles", 3),
     "texels": ("vertices", 2),
     "follows_head": ("vertices",),
@@ -58,7 +60,7 @@ class People:
 
     mean: np.ndarray
     modes: np.ndarray
-    """Identity, then the fields of `Expression`."""
+    """Identity, the first four fields of `Expression`, and a turn of the eyeballs, which tells them from the skin."""
     triangles: np.ndarray
     texels: np.ndarray
     follows_head: np.ndarray

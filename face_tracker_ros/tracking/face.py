@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from face_tracker_ros.tracking.attention.monitor import Attention
 from face_tracker_ros.tracking.features.eyes import Eyes, EyeState, Gaze
 from face_tracker_ros.tracking.features.openness import Openness, mouth_openness
 from face_tracker_ros.tracking.geometry.head import FRONTAL
@@ -82,6 +83,7 @@ class Face:
     """None in fallback, where none was measured."""
     points_3d: np.ndarray | None = None
     """(238, 3), in metres, in the camera's optical frame."""
+    attention: Attention = field(default_factory=Attention)
     _eyes: Eyes = field(default_factory=Eyes, repr=False)
 
     @property

@@ -32,6 +32,9 @@ class Frame(NamedTuple):
     rewound: bool
     """Its stamp is earlier than the last, so nobody knows how much time has passed."""
     stamp_s: float
+    number: int
+    period_s: float
+    """The time for which this frame stands: its step, unless that was a gap."""
     last_camera: Camera
 
 
@@ -40,16 +43,18 @@ class Frames:
 
     def __init__(self) -> None:
         self.camera: Camera | None = None
-        self._broken = True
+        self._broken, self._number = True, -1
         self._stamp_s = math.nan
-        self._time_s = 0.0
+        self.time_s = 0.0
         self._step_s = USUAL_STEP_S
 
     def jump(self) -> None:
         """Treat the next frame as a jump."""
         self._broken = True
 
-    def next(self, image: np.ndarray, stamp_s: float, camera: Camera | None, fov_deg: float) -> Frame:
+    def next(
+        self, image: np.ndarray, stamp_s: float, camera: Camera | None, fov_deg: float, number: int | None
+    ) -> Frame:
         image = _checked(image)
         if not isinstance(stamp_s, (float, Real)) or not math.isfinite(stamp_s):
             raise InputError(f"The stamp must be a finite number of seconds, not {stamp_s!r:.80}")
@@ -63,8 +68,12 @@ class Frames:
         if MIN_STEP_S <= step_s <= MAX_STEP_S:
             self._step_s = step_s
         step_s = min(step_s, LONGEST_STEP_S) if step_s >= MIN_STEP_S else max(self._step_s, LEAST_ASSUMED_STEP_S)
-        self._time_s += step_s
-        frame = Frame(image, camera, self._time_s, step_s, jumped, rewound, float(stamp_s), self.camera or camera)
+        self.time_s += step_s
+        self._number = self._number + 1 if number is None else number
+        period_s, last_camera = step_s if step_s <= MAX_STEP_S else self._step_s, self.camera or camera
+        frame = Frame(
+            image, camera, self.time_s, step_s, jumped, rewound, float(stamp_s), self._number, period_s, last_camera
+        )
         self.camera, self._stamp_s, self._broken = camera, float(stamp_s), False
         return frame
 

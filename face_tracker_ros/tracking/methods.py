@@ -48,7 +48,9 @@ class Method:
         """Fit from a detector's proposal. `turns` of `np.rot90` set the image upright."""
         raise NotImplementedError
 
-    def follow(self, frame: Frame, head: Head, landmarks: np.ndarray, known: Appearance, fresh: bool) -> Observation | None:
+    def follow(
+        self, frame: Frame, head: Head, landmarks: np.ndarray, known: Appearance, fresh: bool
+    ) -> Observation | None:
         """Fit from a track's predicted head, or from its last landmarks. A `fresh` start must convince anew."""
         raise NotImplementedError
 
@@ -80,7 +82,9 @@ class LearnedMethod(Method):
     def start(self, frame: Frame, head: Head, turns: int) -> Observation | None:
         return _observed(self._patches.fit(frame.image, frame.camera, head, self._anybody, fresh=True))
 
-    def follow(self, frame: Frame, head: Head, landmarks: np.ndarray, known: Appearance, fresh: bool) -> Observation | None:
+    def follow(
+        self, frame: Frame, head: Head, landmarks: np.ndarray, known: Appearance, fresh: bool
+    ) -> Observation | None:
         return _observed(self._patches.fit(frame.image, frame.camera, head, known.shape, fresh, known.view))
 
     def looks(self, seen: Observation) -> Looks | None:
@@ -108,7 +112,9 @@ class GreyMethod(Method):
         fit = max(filter(None, fits), key=lambda fit: fit.quality, default=None)
         return fit and Observation.of_fit(fit)
 
-    def follow(self, frame: Frame, head: Head, landmarks: np.ndarray, known: Appearance, fresh: bool) -> Observation | None:
+    def follow(
+        self, frame: Frame, head: Head, landmarks: np.ndarray, known: Appearance, fresh: bool
+    ) -> Observation | None:
         if fresh:
             return self.start(frame, head, 0)
         fit = self._patches.fit(frame.image, frame.camera, head, fresh=False)
@@ -134,7 +140,9 @@ class TemplateMethod(Method):
         points = turned(fit.landmarks[:, 0] + 1j * fit.landmarks[:, 1], -turns, upright.shape)
         return Observation.of_templates(fit._replace(landmarks=np.column_stack((points.real, points.imag))), head, True)
 
-    def follow(self, frame: Frame, head: Head, landmarks: np.ndarray, known: Appearance, fresh: bool) -> Observation | None:
+    def follow(
+        self, frame: Frame, head: Head, landmarks: np.ndarray, known: Appearance, fresh: bool
+    ) -> Observation | None:
         return known.templates and _follow_templates(frame, head, landmarks, known.templates)
 
 
@@ -151,6 +159,8 @@ def _observed(fit: Fit | None) -> Observation | None:
     return fit and fit.evidence and Observation.of_fit(fit, fit.evidence.convincing, fit.quality >= quality.SURE)
 
 
-def _follow_templates(frame: Frame, head: Head, landmarks: np.ndarray, templates: TemplateTracker) -> Observation | None:
+def _follow_templates(
+    frame: Frame, head: Head, landmarks: np.ndarray, templates: TemplateTracker
+) -> Observation | None:
     fit = templates.follow(frame.image, landmarks)
     return fit and Observation.of_templates(fit, moved(frame.camera, head, landmarks, fit.landmarks), False)

@@ -5,12 +5,16 @@ import numpy as np
 from face_tracker_ros.camera import Camera
 from face_tracker_ros.config import Config
 from face_tracker_ros.errors import InputError
+from face_tracker_ros.tracking.attention.events import Event
+from face_tracker_ros.tracking.attention.monitor import Attention, Sight
+from face_tracker_ros.tracking.attention.watch import Watch
 from face_tracker_ros.tracking.detection.region import in_region
 from face_tracker_ros.tracking.detection.schedule import Missing, Search
 from face_tracker_ros.tracking.face import Face, Pose, State
+from face_tracker_ros.tracking.features.openness import mouth_openness
 from face_tracker_ros.tracking.fitting.fit import Fit
 from face_tracker_ros.tracking.fitting.observation import Observation
-from face_tracker_ros.tracking.frame import MAX_STEP_S, Frame, Frames
+from face_tracker_ros.tracking.frame import Frame, Frames
 from face_tracker_ros.tracking.geometry.lens_doubt import with_lens_doubt
 from face_tracker_ros.tracking.geometry.mounting import ahead_from_camera
 from face_tracker_ros.tracking.geometry.spots import overlap
@@ -43,14 +47,15 @@ class FaceTracker:
         self._config = Config() if config is None else _checked(config)
         self._method = load_method(self._config)
         self._frames, self._camera_motion, self._roster = Frames(), CameraMotion(), Roster(self._config)
+        self._watch = Watch(self._config)
         self.config = self._config
 
-    def process(self, image: np.ndarray, stamp: float) -> list[Face]:
+    def process(self, image: np.ndarray, stamp: float, number: int | None = None) -> list[Face]:
         """The faces in a uint8 grey or BGR image taken at `stamp` seconds, the primary one first.
 
-        Bad input raises `InputError` and leaves the tracker as it was.
+        `number` is the frame's, for `events`. By default frames count from 0. Bad input raises `InputError` and leaves the tracker as it was.
         """
-        frame = self._frames.next(image, stamp, self.camera, self._config.horizontal_fov_deg)
+        frame = self._frames.next(image, stamp, self.camera, self._config.horizontal_fov_deg, number)
         self._predict(frame)
         sources = self._fit(frame)
         matched, strangers = self._associate(frame, sources)
@@ -59,7 +64,9 @@ class FaceTracker:
 
     def _predict(self, frame: Frame) -> None:
         roster = self._roster
-        roster.expire(frame.time_s, min(frame.step_s, MAX_STEP_S))
+        self._watch.begin(frame)
+        for track in roster.expire(frame.time_s, frame.period_s):
+            self._watch.forget(track.id)
         if frame.jumped:
             roster.tentative = []
             for track in roster.tracks:
@@ -81,7 +88,9 @@ class FaceTracker:
                 if seen and in_region(self._config, frame.camera, seen.centre, loosely=True):
                     followed[track] = seen
         followed = _one_to_a_face(followed)
-        missing = [Missing(track.predicted, frame.time_s - track.seen_s) for track in roster.tracks if track not in followed]
+        missing = [
+            Missing(track.predicted, frame.time_s - track.seen_s) for track in roster.tracks if track not in followed
+        ]
         found = self._search.find(frame, list(followed.values()), missing, roster.wanted(followed))
         sources: Sources = {seen: track for track, seen in followed.items()}
         for new in found:
@@ -94,7 +103,9 @@ class FaceTracker:
     def _associate(self, frame: Frame, sources: Sources) -> tuple[dict[Track, Observation], Sources]:
         """The observation of each track that has an id, and those that are left over."""
         for seen, track in sources.items():
-            expected = track and track.state is TrackState.CONFIRMED and track.motion.log_ratio(seen.place) >= LOG_RATIOS[1]
+            expected = (
+                track and track.state is TrackState.CONFIRMED and track.motion.log_ratio(seen.place) >= LOG_RATIOS[1]
+            )
             if not (track and expected and frame.time_s - track.looked_s < LOOKS_PERIOD_S):
                 seen.looks = self._method.looks(seen)
         tracks, observations = self._roster.tracks, list(sources)
@@ -131,7 +142,13 @@ class FaceTracker:
                 faces.append(self._report(frame, track, everybody[track], track is primary))
             elif track.state is TrackState.TENTATIVE:
                 seen = everybody[track]
-                track.learn(frame, seen, frame.camera.project(seen.fit.points) if isinstance(seen.fit, Fit) else seen.fit.landmarks)
+                track.learn(
+                    frame,
+                    seen,
+                    frame.camera.project(seen.fit.points) if isinstance(seen.fit, Fit) else seen.fit.landmarks,
+                )
+        if lost := [track.id for track in roster.tracks if track.state is TrackState.LOST]:
+            self._watch.miss(frame, lost, self._camera_motion.thumbnail)
         return faces
 
     def _report(self, frame: Frame, track: Track, seen: Observation, primary: bool) -> Face:
@@ -139,20 +156,60 @@ class FaceTracker:
         fit = seen.fit
         if not isinstance(fit, Fit):
             track.learn(frame, seen, fit.landmarks)
-            return Face(track.id, primary, State.FALLBACK, fit.landmarks.copy(), fit.confidence, fit.quality)
+            return Face(
+                track.id,
+                primary,
+                State.FALLBACK,
+                fit.landmarks.copy(),
+                fit.confidence,
+                fit.quality,
+                attention=self._watch.see(frame, track.id, None),
+            )
         eyes = self._method.read_features(frame, fit)
         track.learn(frame, seen, frame.camera.project(fit.points))
         head, eyes = track.steadied(fit, eyes, frame.time_s)
         covariance = with_lens_doubt(fit.covariance, head.translation) if frame.camera.assumed else fit.covariance
         pose = Pose(head.rotation.copy(), head.translation.copy(), covariance, self._ahead_from_camera)
+        attention = self._watch.see(frame, track.id, Sight(head, eyes, mouth_openness(fit.points, fit.confidence)))
         landmarks = track.landmarks.copy()
-        return Face(track.id, primary, State.TRACKING, landmarks, fit.confidence, fit.quality, pose, fit.points, eyes)
+        return Face(
+            track.id, primary, State.TRACKING, landmarks, fit.confidence, fit.quality, pose, fit.points, attention, eyes
+        )
+
+    def idle(self, elapsed_s: float) -> None:
+        """Call this while the camera is silent, with the time since its last image.
+
+        It ends the events that go on, and forgets whoever has now been unseen for `memory_s`.
+        """
+        self._watch.interrupt()
+        self._roster.tentative = []
+        self._camera_motion.forget()
+        for track in self._roster.expire(self._frames.time_s + elapsed_s, 0):
+            self._watch.forget(track.id)
+        if not self._roster.tracks:
+            self._frames.jump()
 
     def reset(self) -> None:
         """Forget everybody, and search the whole of the next image. Ids go on counting."""
         self._frames = Frames()
         self._roster.clear()
         self._camera_motion.forget()
+        self._watch.clear()
+
+    @property
+    def events(self) -> list[Event]:
+        """Those that ended in the last frame, or with `idle` or `reset`."""
+        return self._watch.ended
+
+    @property
+    def ongoing_events(self) -> list[Event]:
+        """Those that are certain, and have not ended."""
+        return self._watch.ongoing
+
+    @property
+    def absent(self) -> dict[int, Attention]:
+        """By id, the attention of those who are remembered, and were not reported in the last frame."""
+        return self._watch.absent
 
     @property
     def camera_in_use(self) -> Camera | None:
@@ -175,6 +232,7 @@ class FaceTracker:
             self._frames.jump()
         self._config = self._roster.config = config
         self._search, self._ahead_from_camera = Search(self._method, config), ahead_from_camera(config)
+        self._watch.configure(config)
 
 
 def _one_to_a_face(followed: dict[Track, Observation]) -> dict[Track, Observation]:

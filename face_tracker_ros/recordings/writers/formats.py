@@ -1,21 +1,23 @@
 """The ending of an output's name picks its format, and a format is one writer."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO, Protocol
 
-from face_tracker_ros import Face, InputError
+from face_tracker_ros import InputError
 from face_tracker_ros.recordings.destinations import open_output
 from face_tracker_ros.recordings.reading import DecodedFrame
 from face_tracker_ros.recordings.source import Source
+from face_tracker_ros.recordings.writers.events import EventTable
 from face_tracker_ros.recordings.writers.table import Table
+from face_tracker_ros.tracking.findings import Findings
 
 
 class Writer(Protocol):
-    def write(self, frame: DecodedFrame, faces: Sequence[Face] | None) -> None:
-        """`faces` is None for a frame that could not be read."""
+    def write(self, frame: DecodedFrame, found: Findings | None) -> None:
+        """`found` is None for a frame that could not be read."""
 
     def close(self) -> None:
         """Finish the format. The file is the caller's to close."""
@@ -24,12 +26,19 @@ class Writer(Protocol):
 Format = Callable[[BinaryIO], Writer]
 
 _RESULTS: dict[str, Format] = {".csv": Table, ".txt": Table, "": Table}
+_EVENTS: dict[str, Format] = {".csv": EventTable, ".txt": EventTable, "": EventTable}
 
 
 def result_format(path: Path) -> Format:
     if path.suffix.lower() not in _RESULTS:
         raise InputError(f"Cannot write {path}: the results are written as CSV, so the name must end in .csv")
     return _RESULTS[path.suffix.lower()]
+
+
+def events_format(path: Path) -> Format:
+    if path.suffix.lower() not in _EVENTS:
+        raise InputError(f"Cannot write {path}: the events are written as CSV, so the name must end in .csv")
+    return _EVENTS[path.suffix.lower()]
 
 
 def overlay_format(path: Path, source: Source) -> Format:
@@ -61,9 +70,9 @@ class Output:
         with suppress(OSError) if failure[0] else self._naming_errors():  # The first error is the one to report.
             self._stack.__exit__(*failure)
 
-    def write(self, frame: DecodedFrame, faces: Sequence[Face] | None) -> None:
+    def write(self, frame: DecodedFrame, found: Findings | None) -> None:
         try:
-            self._writer.write(frame, faces)
+            self._writer.write(frame, found)
         except OSError as error:
             self.__exit__(type(error), error, error.__traceback__)
             error.filename = str(self._path)

@@ -1,7 +1,6 @@
 """Writes annotated frames as a video, or as one image."""
 
 import errno
-from collections.abc import Sequence
 from fractions import Fraction
 from typing import BinaryIO
 
@@ -10,9 +9,9 @@ import cv2
 import numpy as np
 from av.container import OutputContainer
 
-from face_tracker_ros import Face
 from face_tracker_ros.drawing import draw_faces
 from face_tracker_ros.recordings.reading import DecodedFrame
+from face_tracker_ros.tracking.findings import Findings
 
 VIDEOS = {".mp4": "mp4", ".mov": "mov", ".mkv": "matroska", ".avi": "avi"}
 PICTURES = (".png", ".jpg", ".jpeg")
@@ -29,9 +28,9 @@ class Picture:
         self._file, self._ending = file, ending
         self._drawn: np.ndarray | None = None
 
-    def write(self, frame: DecodedFrame, faces: Sequence[Face] | None) -> None:
+    def write(self, frame: DecodedFrame, found: Findings | None) -> None:
         if frame.colour is not None:
-            self._drawn = draw_faces(frame.colour, faces or (), frame.camera)
+            self._drawn = draw_faces(frame.colour, found.faces if found else (), frame.camera)
 
     def close(self) -> None:
         if self._drawn is not None:
@@ -50,9 +49,9 @@ class Video:
         self._time_s = 0.0
         self._pts = -1
 
-    def write(self, frame: DecodedFrame, faces: Sequence[Face] | None) -> None:
+    def write(self, frame: DecodedFrame, found: Findings | None) -> None:
         if frame.colour is not None:
-            self.add(draw_faces(frame.colour, faces or (), frame.camera), frame.stamp_ns)
+            self.add(draw_faces(frame.colour, found.faces if found else (), frame.camera), frame.stamp_ns)
 
     def add(self, image: np.ndarray, stamp_ns: int) -> None:
         """A BGR image. Where the stamps stand still, go back or leap ahead, one usual period passes."""

@@ -50,7 +50,9 @@ class Search:
         self._searched_s = self._missed_s = -math.inf
         self.was_full = False
 
-    def find(self, frame: Frame, known: Sequence[Observation], missing: Sequence[Missing], wanted: int) -> list[Observation]:
+    def find(
+        self, frame: Frame, known: Sequence[Observation], missing: Sequence[Missing], wanted: int
+    ) -> list[Observation]:
         """Faces other than the `known` ones, until `wanted` are sure: first where faces were, then elsewhere."""
         if frame.jumped or self._plan is None:
             self._plan = Plan(self._method.detectors, self._config, frame.camera)

@@ -31,7 +31,9 @@ class Cropper:
 
     def cut(self, frame: Frame, fit: Fit) -> np.ndarray:
         """The crops, stacked."""
-        return warp(frame.image, frame.camera.project(self.framer.frame(fit.points, fit.head.rotation)), 1, *self._size_px)
+        return warp(
+            frame.image, frame.camera.project(self.framer.frame(fit.points, fit.head.rotation)), 1, *self._size_px
+        )
 
 
 class CloseUps:
@@ -46,4 +48,6 @@ class CloseUps:
             (rows,) = self._model.network(self._cropper.cut(frame, fit))
             seen, step = rows.reshape(2 * len(self._model.features), -1), rows.shape[1]
             say = SAY * min((facing - unused) / (used - unused), 1) ** 2
-            self._cropper.framer.blend(seen, (0, step, 3 if step > 3 else -1, step), fit.points, precision, fit.confidence, say)
+            self._cropper.framer.blend(
+                seen, (0, step, 3 if step > 3 else -1, step), fit.points, precision, fit.confidence, say
+            )

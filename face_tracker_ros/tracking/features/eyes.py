@@ -53,14 +53,20 @@ class Eyes(NamedTuple):
 class EyeReader:
     def __init__(self, folder: Path, shape: ShapeModel) -> None:
         self._network = spec.load_eyes(folder)
-        self._cropper = Cropper([Feature(RIGHT_EYE, spec.ANCHORS)], shape, (spec.HEIGHT_PX, spec.WIDTH_PX), spec.PX_PER_M)
+        self._cropper = Cropper(
+            [Feature(RIGHT_EYE, spec.ANCHORS)], shape, (spec.HEIGHT_PX, spec.WIDTH_PX), spec.PX_PER_M
+        )
 
     def read(self, frame: Frame, fit: Fit, precision: np.ndarray) -> Eyes:
         """Also sharpens the fit's points of the eyes in place, and takes their confidence if they are hidden."""
         framer = self._cropper.framer
         (seen,) = self._network(self._cropper.cut(frame, fit), facing=framer.facing)
         framer.blend(seen, (spec.POINTS.start, 3, spec.VISIBLE, 0), fit.points, precision, fit.confidence, SAY)
-        rows = {eye: row for eye, row in enumerate(seen[:, : spec.POINTS.start].tolist()) if row[spec.VISIBLE] > VISIBLE_LOGIT}
+        rows = {
+            eye: row
+            for eye, row in enumerate(seen[:, : spec.POINTS.start].tolist())
+            if row[spec.VISIBLE] > VISIBLE_LOGIT
+        }
         if not rows:
             return Eyes()
         logits = [row[spec.CLOSED] for row in rows.values()]

@@ -31,7 +31,9 @@ class _Gap(NamedTuple):
         if confidence[a] + confidence[b] + confidence[c] + confidence[d] < 4 * self.least_confidence:
             return None
         down, span = points[8] - points[27], points[36] - points[45]
-        gap = (points[c] + points[d] - points[a] - points[b]).dot(down) / (2 * math.sqrt(down.dot(down) * span.dot(span)))
+        gap = (points[c] + points[d] - points[a] - points[b]).dot(down) / (
+            2 * math.sqrt(down.dot(down) * span.dot(span))
+        )
         return min(max(float(gap - self.shut) / (self.wide_open - self.shut), 0.0), 1.0)
 
 

@@ -29,8 +29,12 @@ class Observation:
     def of_fit(cls, fit: Fit, convincing: bool = True, sure: bool = True) -> "Observation":
         x, y, z = centre = fit.head.centre
         (xx, xy, xz, *_), (_, yy, yz, *_), (_, _, zz, *_) = fit.covariance[:3].tolist()
-        along = (xx * x * x + yy * y * y + zz * z * z + 2 * (xy * x * y + xz * x * z + yz * y * z)) / (x * x + y * y + z * z)
-        return cls(fit.head, centre, Place.of(centre, max(xx + yy + zz - along, 1e-8) / 2, along), fit, convincing, sure)
+        along = (xx * x * x + yy * y * y + zz * z * z + 2 * (xy * x * y + xz * x * z + yz * y * z)) / (
+            x * x + y * y + z * z
+        )
+        return cls(
+            fit.head, centre, Place.of(centre, max(xx + yy + zz - along, 1e-8) / 2, along), fit, convincing, sure
+        )
 
     @classmethod
     def of_templates(cls, fit: TemplateFit, head: Head, convincing: bool) -> "Observation":

@@ -32,7 +32,9 @@ class View(NamedTuple):
     def facing(cls, camera: Camera, head: Head, size_px: int, span_m: float) -> "View":
         """Centred on the head, `span_m` wide there, and turned so that the head is upright."""
         centre = head.centre
-        return cls(camera, upright_axes(head.rotation, centre), size_px, size_px * (math.hypot(*centre) or 1) / span_m, span_m)
+        return cls(
+            camera, upright_axes(head.rotation, centre), size_px, size_px * (math.hypot(*centre) or 1) / span_m, span_m
+        )
 
     @property
     def source_px_per_px(self) -> float:

@@ -20,18 +20,20 @@ _WINDOW = cv2.createHanningWindow((WIDTH_PX, HEIGHT_PX), cv2.CV_32F)
 
 class CameraMotion:
     def __init__(self) -> None:
-        self._last: np.ndarray | None = None
+        self.thumbnail: np.ndarray | None = None
 
     def forget(self) -> None:
-        self._last = None
+        self.thumbnail = None
 
     def measure(self, frame: Frame) -> Place:
         """What has been added to the bearing of everything in view."""
-        last = None if frame.jumped else self._last
-        self._last, changed = thumbnail(frame.image, HEIGHT_PX, WIDTH_PX, last)
+        last = None if frame.jumped else self.thumbnail
+        self.thumbnail, changed = thumbnail(frame.image, HEIGHT_PX, WIDTH_PX, last)
         if last is None or changed < MOVING_SHARE:
             return STILL
-        (right, down), response = cv2.phaseCorrelate(last.astype(np.float32), self._last.astype(np.float32), _WINDOW)
+        (right, down), response = cv2.phaseCorrelate(
+            last.astype(np.float32), self.thumbnail.astype(np.float32), _WINDOW
+        )
         if not response > LEAST_RESPONSE:
             return STILL
         camera = frame.camera

@@ -60,7 +60,11 @@ class _Spread:
     def update(self, noise: float) -> tuple[float, float]:
         """Returns the gains of the coordinate and of its rate."""
         gain, rate_gain = self.place / (self.place + noise), self.cross / (self.place + noise)
-        self.place, self.cross, self.rate = (1 - gain) * self.place, (1 - gain) * self.cross, self.rate - rate_gain * self.cross
+        self.place, self.cross, self.rate = (
+            (1 - gain) * self.place,
+            (1 - gain) * self.cross,
+            self.rate - rate_gain * self.cross,
+        )
         return gain, rate_gain
 
 

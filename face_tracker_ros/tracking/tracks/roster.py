@@ -52,13 +52,16 @@ class Roster:
         `strangers` are the observations of nobody with an id, each with the tentative track that it continues.
         """
         strangers = sorted(strangers, key=lambda pair: (not pair[0].sure, math.hypot(*pair[0].centre)))
-        unknown = {track or Track(seen, appearance(), time_s): seen for seen, track in strangers[: self.config.max_faces]}
+        unknown = {
+            track or Track(seen, appearance(), time_s): seen for seen, track in strangers[: self.config.max_faces]
+        }
         seen = {**matched, **unknown}
         missing = [track for track in self.tracks if track not in matched]
         ready = [
             track
             for track, observation in unknown.items()
-            if time_s - track.born_s >= DOUBT_S or not any(other.sure and could_be(other, observation) for other in missing)
+            if time_s - track.born_s >= DOUBT_S
+            or not any(other.sure and could_be(other, observation) for other in missing)
         ]
         holding = [track for track in missing if track.sure and time_s - track.seen_s < self.config.hold_s]
         claims = [track for track in self.tracks if track in matched or track in holding] + ready

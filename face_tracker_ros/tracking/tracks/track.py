@@ -54,7 +54,9 @@ class Track:
             self.landmarks = self.landmarks * (frame.camera.width / frame.last_camera.width)
             self.motion = Motion(Place.of(self.head.centre, 1e-3, 1e-2))
         if frame.rewound:
-            self.motion = Motion(Place.of(self.motion.centre)._replace(bearing_variance=ANYWHERE, distance_variance=ANYWHERE))
+            self.motion = Motion(
+                Place.of(self.motion.centre)._replace(bearing_variance=ANYWHERE, distance_variance=ANYWHERE)
+            )
 
     def learn(self, frame: Frame, seen: Observation, landmarks: np.ndarray) -> None:
         """Take in an observation that was accepted as this person."""

@@ -44,7 +44,9 @@ class Augmenter:
 
     def sample(self, images: Tensor, places: Tensor, padding: str = "zeros") -> Tensor:
         """`places` has one for each pixel of each crop, from -1 to 1 across its image."""
-        return functional.grid_sample(images, places.view(-1, *self._size, 2), padding_mode=padding, align_corners=False)
+        return functional.grid_sample(
+            images, places.view(-1, *self._size, 2), padding_mode=padding, align_corners=False
+        )
 
     def compose(self, layers: Tensor, from_occluder_m: Tensor, points_px: Tensor) -> tuple[Tensor, Tensor]:
         """The crops, and which of their points nothing covers.
@@ -74,7 +76,9 @@ class Augmenter:
     def _sample_any(self, images: Tensor, places: Tensor, padding: str) -> Tensor:
         """From random images. Several crops share each, since copying one costs more than sampling it."""
         sharing = math.gcd(self._random.count, 16)
-        chosen = images.index_select(0, torch.randint(len(images), (self._random.count // sharing,), device=images.device)).float()
+        chosen = images.index_select(
+            0, torch.randint(len(images), (self._random.count // sharing,), device=images.device)
+        ).float()
         grid = places.view(len(chosen), sharing, -1, 2)
         sampled = functional.grid_sample(chosen, grid, padding_mode=padding, align_corners=False)
         return sampled.transpose(1, 2).reshape(self._random.count, -1, *self._size)

@@ -80,7 +80,9 @@ class HeadCropper:
         points, places_m = points + shift, (self.augmenter.pixels - shift) / (zoom * PX_PER_M)
         head = self.augmenter.sample(layers.float(), times(places_m, axes) * (2 * PX_PER_M / TILE_PX))
         kept = self._oval(times(places_m + 0.025 * rotation[:, None, :2, 0], turn)) * framing.present[:, None]
-        occluder_m = torch.where(random.chance(0.35, 1, 1), mouth_m + random.normal(0.015, 1, 2), random.normal(0.045, 1, 2))
+        occluder_m = torch.where(
+            random.chance(0.35, 1, 1), mouth_m + random.normal(0.015, 1, 2), random.normal(0.045, 1, 2)
+        )
         grey, clear = self.augmenter.compose(head * kept.view_as(head[:, :1]), places_m - occluder_m, points)
         visible = visible * clear * framing.present[:, None]
         return Batch(grey, points, visible, rotation, distance_m, expression, person, rendered, turn / zoom)

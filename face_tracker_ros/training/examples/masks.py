@@ -47,7 +47,9 @@ class Masks:
         texture *= 1 + rng.normal(0, 0.12) * ((abs(u) > 0.93) | (abs(v - 0.5) > 0.45))
         texture *= 1 - rng.choice([0, 0.3]) * ramp(abs(u), 0.03, 0)
         cover = cv2.GaussianBlur((distance < depth + 0.02).astype(np.float32), (3, 3), 0.6)
-        tone = np.average(grey, weights=cover + 1e-9) * np.exp(rng.choice([-1.6, -0.5, 0, 0.3, 0.5, 0.7]) + rng.normal(0, 0.2))
+        tone = np.average(grey, weights=cover + 1e-9) * np.exp(
+            rng.choice([-1.6, -0.5, 0, 0.3, 0.5, 0.7]) + rng.normal(0, 0.2)
+        )
         cloth_grey = cv2.GaussianBlur((tone * shade * texture).astype(np.float32).clip(0, 255), (3, 3), 0.6)
         return grey * (1 - cover) + cloth_grey * np.minimum(cover * 4, 1), cover
 
@@ -61,7 +63,10 @@ class Masks:
         bottom = points[8, 2] - rng.uniform(0.005, 0.02) + rng.uniform(0, 0.04) * across**2
         z, bearing = top + down * (bottom - top), reach * across
         skin = skin[::3]
-        skin_bearing, skin_radius = np.arctan2(skin[:, 1], skin[:, 0] - axis_m), np.hypot(skin[:, 1], skin[:, 0] - axis_m)
+        skin_bearing, skin_radius = (
+            np.arctan2(skin[:, 1], skin[:, 0] - axis_m),
+            np.hypot(skin[:, 1], skin[:, 0] - axis_m),
+        )
         gaps = ((bearing.reshape(-1, 1) - skin_bearing) * 0.08) ** 2 + (z.reshape(-1, 1) - skin[:, 2]) ** 2 / 2
         radius = (skin_radius - gaps * rng.uniform(15, 40)).max(1).reshape(z.shape) + 0.002
         radius += rng.uniform(0, 0.015) * np.sin(np.pi * down) * np.cos(across * np.pi / 2) ** 2

@@ -40,7 +40,9 @@ class _Relief:
         solid = (self.height > _NOTHING).astype(np.float32)
 
         def smooth(values: np.ndarray, sigma_px: float) -> np.ndarray:
-            return cv2.GaussianBlur(values * solid, (0, 0), sigma_px) / (cv2.GaussianBlur(solid, (0, 0), sigma_px) + 1e-4)
+            return cv2.GaussianBlur(values * solid, (0, 0), sigma_px) / (
+                cv2.GaussianBlur(solid, (0, 0), sigma_px) + 1e-4
+            )
 
         height = smooth(self.height, 0.8)
         down, across = np.gradient(height, _MM)
@@ -121,6 +123,8 @@ def _cup(relief: _Relief, paint: np.ndarray, rng: np.random.Generator) -> None:
         radius, y = top + along * (bottom - top), _Y + 15 - along * drop
         inside = _X**2 + (y / squash) ** 2 < radius**2
         wall = np.sqrt((radius**2 - _X**2).clip(0)) * np.cos(tip) + 0.01 * along
-        relief.add(wall + along * length * squash * 0.2, inside, paint * (band_tone if band[0] < along < band[1] else 1))
+        relief.add(
+            wall + along * length * squash * 0.2, inside, paint * (band_tone if band[0] < along < band[1] else 1)
+        )
     base = _X**2 + (y / squash) ** 2 < (0.9 * bottom) ** 2
     relief.add(0.2 * length + bottom * np.cos(tip) + 0.3 * y, base, np.median(paint) * rng.uniform(0.4, 1.2))

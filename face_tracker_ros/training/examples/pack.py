@@ -40,10 +40,15 @@ class Photo(NamedTuple):
     """A unit vector in the camera's frame, or NaN."""
 
 
-def write_pack(data: Path, fits: Mapping[str, PhotoFit], folder: Path, region: Region, validation: bool = False) -> None:
+def write_pack(
+    data: Path, fits: Mapping[str, PhotoFit], folder: Path, region: Region, validation: bool = False
+) -> None:
     """Pack either the training or the held-out side of the split."""
     files, gazes = [file for file in fits if held_out(file) == validation], known_gazes(data, fits)
-    photos = [trimmed(Photo(read_image(data / file), fits[file], file), region) for file in tqdm(files, "packing", disable=None)]
+    photos = [
+        trimmed(Photo(read_image(data / file), fits[file], file), region)
+        for file in tqdm(files, "packing", disable=None)
+    ]
     scenes = sorted((data / "backgrounds").rglob("*.jpg"))
     images = [photo.grey for photo in photos]
     images += [read_image(path) for path in scenes if held_out(path.relative_to(data).as_posix()) == validation]

@@ -139,7 +139,10 @@ class Renderer:
         """A photograph as it is, but for glasses or a mask."""
         photo = self._pack.photos[rng.choice(len(self._dress_odds), p=self._dress_odds)]
         tile, mesh = self._tiler.from_photo(photo, self.people[photo.file]), self._mesh
-        vertices, project = mesh.vertices(photo.fit.identity, photo.fit.expression), _projection(tile.rotation, DISTANCE_M)
+        vertices, project = (
+            mesh.vertices(photo.fit.identity, photo.fit.expression),
+            _projection(tile.rotation, DISTANCE_M),
+        )
         depth = rasterise(*project(vertices), self._outer.triangles, vertices[:, :0], (TILE_PX, TILE_PX))[1]
         grey, opacity = tile.layers.astype(np.float32)
         points = vertices[mesh.landmarks[:SEARCHED]]
@@ -159,7 +162,10 @@ class Renderer:
         rng: np.random.Generator,
         surely: bool = False,
     ) -> Worn:
-        scene, kind = self._pack.scenes[rng.integers(len(self._pack.scenes))], 0.3 * rng.random() ** 1.3 if surely else rng.random()
+        scene, kind = (
+            self._pack.scenes[rng.integers(len(self._pack.scenes))],
+            0.3 * rng.random() ** 1.3 if surely else rng.random(),
+        )
         opacity, clarity = np.zeros(grey.shape, np.float32), np.ones(grey.shape, np.float32)
         if kind < 0.08:
             grey, opacity = self._masks.draw(grey, depth, vertices, points, project, -rotation[2], scene, rng)

@@ -15,7 +15,9 @@ from face_tracker_ros.training.examples.randomness import BatchRandom
 from face_tracker_ros.training.networks.layers import Residual, conv, levelled
 from face_tracker_ros.training.networks.losses import Figures, length, mean
 
-SEVERITY = Severity(occluder=0.1, shadow=0.08, harsh_exposure=0.12, defocus=0.2, dots=0.03, coarse=0.25, coarsest=5.5, brightness=0.72)
+SEVERITY = Severity(
+    occluder=0.1, shadow=0.08, harsh_exposure=0.12, defocus=0.2, dots=0.03, coarse=0.25, coarsest=5.5, brightness=0.72
+)
 PHOTO_SHARE = 0.25
 PHOTO_GAZE_WEIGHT = 0.6
 """The gaze in a photograph is known less well than that in a render."""
@@ -65,7 +67,9 @@ class EyeObjective:
     def crops(self) -> EyeBatch:
         """Framed by the patches' targets, which are now and then well off. A few crops show no eye at all."""
         random = self._random
-        (layers, points, facing, gaze, visible, closed, openness), rendered = self._pool.draw(random.count, PHOTO_SHARE, paired=False)
+        (layers, points, facing, gaze, visible, closed, openness), rendered = self._pool.draw(
+            random.count, PHOTO_SHARE, paired=False
+        )
         turn, zoom = turning(random.normal(0.04)), spec.PX_PER_M / 1000 * random.normal(0.05, 1, 1).exp()
         shift = random.normal(0.8, 1, 2) * (1 + 2.5 * random.chance(0.12, 1, 1))
         places_mm, present = (self._augmenter.pixels - shift) / zoom, random.chance(0.98)

@@ -20,7 +20,9 @@ class RoundedConv(nn.Conv2d):
         return functional.conv2d(features, weight, None, self.stride, self.padding)
 
 
-def conv(inputs: int, outputs: int, size: int | tuple[int, int] = 3, stride: int = 1, padding: int = 1) -> nn.Sequential:
+def conv(
+    inputs: int, outputs: int, size: int | tuple[int, int] = 3, stride: int = 1, padding: int = 1
+) -> nn.Sequential:
     """Activations are capped, so that 8 bits resolve them finely. The first layer stays in floating point."""
     layer = (RoundedConv if inputs > 1 else nn.Conv2d)(inputs, outputs, size, stride, padding, bias=False)
     return nn.Sequential(layer, nn.BatchNorm2d(outputs, momentum=0.03), nn.ReLU6())

@@ -44,7 +44,9 @@ class ProposalObjective:
         """With each head's centre, width and roll. Some are far too large, and must not count."""
         random, (narrowest, widest) = self._random, spec.PROPOSAL_WIDTHS_PX
         huge = random.chance(0.08)
-        width = torch.where(huge, random.log_uniform(2 * widest, 4 * widest), random.log_uniform(0.85 * narrowest, 1.15 * widest))
+        width = torch.where(
+            huge, random.log_uniform(2 * widest, 4 * widest), random.log_uniform(0.85 * narrowest, 1.15 * widest)
+        )
         roll = torch.where(random.chance(0.5), random.normal(0.35), random.uniform(-math.pi, math.pi))
         centre = random.uniform(-24, 24, 2)
         batch = self._cropper.cut(Framing(2 * width / WIDTH_M, roll, 2 * centre, random.chance(0.85)))

@@ -70,4 +70,6 @@ def _layers(graph: onnx.GraphProto) -> list[tuple[str, Tensor, Tensor]]:
 def _module_name(node: str) -> str:
     """The exporter writes `down4.1.branch.0` as `/network/down4/down4.1/branch/branch.0/Conv`."""
     scopes = node.split("/")[2:-1]
-    return ".".join(scope for scope, inner in zip(scopes, [*scopes[1:], ""], strict=True) if not inner.startswith(f"{scope}."))
+    return ".".join(
+        scope for scope, inner in zip(scopes, [*scopes[1:], ""], strict=True) if not inner.startswith(f"{scope}.")
+    )

@@ -60,7 +60,12 @@ class HeadTask:
         self.networks: Any = HeadNetworks(shape, int(pool.tiles[-1].max()) + 1).to(self._device)
 
     def objectives(self, batch: int) -> list[Any]:
-        kinds = (PatchObjective, batch), (ProposalObjective, batch // 4), (CloseUpObjective, batch // 2), (LooksObjective, batch * 3 // 4)
+        kinds = (
+            (PatchObjective, batch),
+            (ProposalObjective, batch // 4),
+            (CloseUpObjective, batch // 2),
+            (LooksObjective, batch * 3 // 4),
+        )
         return [kind(self._pool, self._shape, BatchRandom(count, self._device)) for kind, count in kinds]
 
     def restore(self, model: Path) -> None:

@@ -21,7 +21,9 @@ _RATE = 0.04
 _DECAY = 0.02
 
 
-def sample_face(image: np.ndarray, box: Similarity, features: np.ndarray, random: np.random.Generator) -> list[np.ndarray]:
+def sample_face(
+    image: np.ndarray, box: Similarity, features: np.ndarray, random: np.random.Generator
+) -> list[np.ndarray]:
     """For a few varied copies of a face: 8-bit unit codes at each feature, then at places round it."""
     samples = []
     for copy in range(_COPIES):

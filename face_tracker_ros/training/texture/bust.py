@@ -22,7 +22,7 @@ GESTURES = (
     {"mouthSmile": 0.7, "cheekSquint": 0.3},
     {"gazeLeft": 0.6},
 )
-"""For each field of `Expression`, the weights of the blend shapes whose names begin so."""
+"""For each of the driver's modes of expression, the weights of the blend shapes whose names begin so."""
 
 _RING_POINTS = 41
 _RINGS_M = ((-0.172, 0.082, 0.115), (-0.2, 0.098, 0.18), (-0.235, 0.11, 0.215), (-0.3, 0.12, 0.235), (-0.6, 0.12, 0.24))

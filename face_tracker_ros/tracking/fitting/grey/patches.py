@@ -64,7 +64,9 @@ class GreyPatches:
     def fit(self, image: np.ndarray, camera: Camera, start: Head, fresh: bool) -> Fit | None:
         """Section 4.1: refine `start` from coarse to fine. A `fresh` start may be far off, or no face at all."""
         head, matches = start, []
-        for step, pixel_m, matcher, alignment in zip(RESOLUTIONS, PIXEL_M, self._matchers, self._alignments, strict=True):
+        for step, pixel_m, matcher, alignment in zip(
+            RESOLUTIONS, PIXEL_M, self._matchers, self._alignments, strict=True
+        ):
             view = View.facing(camera, head, step.size_px, step.size_px * pixel_m)
             if not matcher.look(view.crop(image)):
                 return None

@@ -5,7 +5,9 @@ class Matcher:
     weights: np.ndarray
     visibility: np.ndarray
 
-    def __init__(self, patches: np.ndarray, readers: np.ndarray, normals: np.ndarray, max_log_weight: float) -> None: ...
+    def __init__(
+        self, patches: np.ndarray, readers: np.ndarray, normals: np.ndarray, max_log_weight: float
+    ) -> None: ...
     def search(self, channels: np.ndarray, expected: np.ndarray, rotation: np.ndarray) -> None: ...
     def settle(
         self,

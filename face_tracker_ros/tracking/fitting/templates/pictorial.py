@@ -29,7 +29,9 @@ _EYE_ZOOM = 1.5
 _EYE_SIDES_PX = 20, 42
 
 
-def match_structures(image: np.ndarray, box: Similarity, model: PictorialModel, cascade: ViolaJones) -> list[np.ndarray]:
+def match_structures(
+    image: np.ndarray, box: Similarity, model: PictorialModel, cascade: ViolaJones
+) -> list[np.ndarray]:
     """Starts for the features, in the image: one for each structure, and one in case the box is too loose."""
     eyes, tight = (
         _find_eyes(image, box, cascade),
@@ -46,7 +48,9 @@ def _find_eyes(image: np.ndarray, box: Similarity, cascade: ViolaJones) -> np.nd
     return zoomed.to_image(np.array([Similarity.of_box(hit).origin - complex(radius, radius) for hit in hits]))
 
 
-def _match(image: np.ndarray, box: Similarity, structure: Structure, detectors: Detectors, eyes: np.ndarray) -> np.ndarray:
+def _match(
+    image: np.ndarray, box: Similarity, structure: Structure, detectors: Detectors, eyes: np.ndarray
+) -> np.ndarray:
     """The features that maximise the detectors' log odds less the springs' costs."""
     codes = unit(encode_everywhere(box.windows(image, structure.places, PATCH_PX + _REACH_PX - 1)))
     # Row by row, each product is too small for BLAS to wake its threads.

@@ -106,7 +106,9 @@ class TemplateTracker:
     def follow(self, image: np.ndarray, landmarks: np.ndarray) -> TemplateFit | None:
         """Find the face again from its landmarks in the last frame. None means that it is lost."""
         points, models = as_complex(landmarks), self._models
-        if not (np.isfinite(points).all() and Similarity.fitted(models.shape.mean[FEATURES], points[FEATURES]).is_usable()):
+        if not (
+            np.isfinite(points).all() and Similarity.fitted(models.shape.mean[FEATURES], points[FEATURES]).is_usable()
+        ):
             return None
         if not self._person and self._method in ("avg", "psm"):
             return None

@@ -33,7 +33,9 @@ _PLACES_MM = (np.stack(np.mgrid[: _SIZE[0], : _SIZE[1]][::-1], 2) - _MIDDLE_PX) 
 _DEPTH_MM = 1e4
 _GRID = np.arange(2 * len(OUTWARD_MM) * len(ACROSS)).reshape(2, len(OUTWARD_MM), len(ACROSS))
 _CELLS = np.stack([_GRID[:, :-1, :-1], _GRID[:, :-1, 1:], _GRID[:, 1:, :-1], _GRID[:, 1:, 1:]], 3).reshape(2, -1, 4)
-_SKIN = Surface(np.vstack([_CELLS[0][:, [0, 1, 2, 1, 3, 2]], _CELLS[1][:, [0, 2, 1, 1, 2, 3]]]).reshape(-1, 3), _GRID.size)
+_SKIN = Surface(
+    np.vstack([_CELLS[0][:, [0, 1, 2, 1, 3, 2]], _CELLS[1][:, [0, 2, 1, 1, 2, 3]]]).reshape(-1, 3), _GRID.size
+)
 
 
 class Look(NamedTuple):
@@ -89,9 +91,18 @@ class EyeRenderer:
         rows, columns = (index[hits.hit] for index in np.mgrid[12 : _SIZE[0] - 12, 30 : _SIZE[1] - 30].reshape(2, -1))
         front = project(hits.points)[1] < depth[rows, columns]
         front &= (socket.under_lids_mm(sheets, hits.points).min(0) > -2.5) & (hits.points[:, 0] > socket.centre[0])
-        hits, shown = ball.Hits(*(column[front] for column in (hits.hit[hits.hit], *hits[1:]))), (rows[front], columns[front])
+        hits, shown = (
+            ball.Hits(*(column[front] for column in (hits.hit[hits.hit], *hits[1:]))),
+            (rows[front], columns[front]),
+        )
         # Between the ball and the inner corner lies the caruncle.
-        gap = cv2.fillPoly(np.zeros(_SIZE, np.uint8), [_fixed(project(np.vstack([sheets[0, 0], sheets[1, 0, ::-1]]))[0])], (1,), 8, SHIFT_BITS)
+        gap = cv2.fillPoly(
+            np.zeros(_SIZE, np.uint8),
+            [_fixed(project(np.vstack([sheets[0, 0], sheets[1, 0, ::-1]]))[0])],
+            (1,),
+            8,
+            SHIFT_BITS,
+        )
         hole = gap.astype(bool) & (depth > project(socket.centre)[1] + 8)
         skin[hole], depth[hole] = self._tone * rng.uniform(0.45, 0.85), project(socket.centre)[1]
         skin[shown] = self._ball(hits, sheets, look, axis, light, infrared, rng)
@@ -120,7 +131,9 @@ class EyeRenderer:
         gaze = tiles.deflection(rotation @ look.gaze) if closure < 0.6 else np.full(2, tiles.UNKNOWN)
         points[6] = points[6] if closure < 0.6 else tiles.UNKNOWN
         closed = float(np.interp(closure, (0.55, 0.85), (0, 1)))
-        return tiles.eye_tile(grey, smooth, points, tiles.deflection(rotation[:, 0]), gaze, visible, closed, 1 - closure)
+        return tiles.eye_tile(
+            grey, smooth, points, tiles.deflection(rotation[:, 0]), gaze, visible, closed, 1 - closure
+        )
 
     def _look(self, rng: np.random.Generator) -> Look:
         socket, alike = self.socket, rng.random() < 0.4
@@ -147,7 +160,9 @@ class EyeRenderer:
         squeeze = rng.random() * (rng.random() < 0.35) * closure
         brow_mm = 0.25 * max(rise_mm, 0) + (0 if alike else rng.normal(0, 1))
         held = 1 - closure
-        return Look(rotation, gaze, Lids(held * upper_mm, held * lower_mm, 0.3 * aside_mm, closure, squeeze, brow_mm), alike)
+        return Look(
+            rotation, gaze, Lids(held * upper_mm, held * lower_mm, 0.3 * aside_mm, closure, squeeze, brow_mm), alike
+        )
 
     def _sample(self, points: np.ndarray) -> np.ndarray:
         pixels = self.socket.pixels(points).astype(np.float32)[None]
@@ -156,7 +171,13 @@ class EyeRenderer:
         return cv2.remap(self._grey, pixels, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)[0]  # type: ignore[call-overload]
 
     def _skin(
-        self, sheets: np.ndarray, look: Look, project: Projection, light: np.ndarray, infrared: bool, rng: np.random.Generator
+        self,
+        sheets: np.ndarray,
+        look: Look,
+        project: Projection,
+        light: np.ndarray,
+        infrared: bool,
+        rng: np.random.Generator,
     ) -> tuple[np.ndarray, np.ndarray]:
         socket, lids = self.socket, look.lids
         # Near the margin the photograph may still show the ball, so the texture comes from a little further out.
@@ -193,7 +214,9 @@ class EyeRenderer:
         if lids.squeeze:
             x, y = np.moveaxis(_PLACES_MM, 2, 0)
             across = np.hypot(x, 6) ** rng.uniform(0, 0.5)
-            wrinkles = np.sin(rng.uniform(0.8, 2.2) * y / across * 2 + cv2.resize(rng.normal(0, 2, (5, 7)), _SIZE[::-1]))
+            wrinkles = np.sin(
+                rng.uniform(0.8, 2.2) * y / across * 2 + cv2.resize(rng.normal(0, 2, (5, 7)), _SIZE[::-1])
+            )
             shade = shade * (1 + 0.3 * lids.squeeze * rng.random() * (wrinkles - 0.4) * np.exp(-((y / 10) ** 2)))
         return (grey * shade.clip(0.2)).astype(np.float32), depth
 
@@ -230,11 +253,21 @@ class EyeRenderer:
         sunk = ((arms @ axis - PUPIL_MM) / max(-look.rotation[2] @ axis, 0.5)).clip(0) * ramp(hits.limbus_mm, 0, -1)
         was = socket.centre + (arms + sunk[:, None] * look.rotation[2]) @ back.T
         moved_mm = 11 * np.linalg.norm(look.gaze - socket.gaze)
-        kept = ramp(socket.under_lids_mm(socket.rest, was).min(0), min(0.3 * moved_mm, 0.4) - 0.8, min(0.8 * moved_mm, 1.6) - 0.4)
+        kept = ramp(
+            socket.under_lids_mm(socket.rest, was).min(0),
+            min(0.3 * moved_mm, 0.4) - 0.8,
+            min(0.8 * moved_mm, 1.6) - 0.4,
+        )
         return grey + kept * (self._sample(was) - grey)
 
     def _with_lashes(
-        self, grey: np.ndarray, depth: np.ndarray, sheets: np.ndarray, look: Look, project: Projection, rng: np.random.Generator
+        self,
+        grey: np.ndarray,
+        depth: np.ndarray,
+        sheets: np.ndarray,
+        look: Look,
+        project: Projection,
+        rng: np.random.Generator,
     ) -> np.ndarray:
         """The photograph has its lashes where they were. These swing down with the lid."""
         sunk_mm = float((self.socket.rest - sheets)[0, 1, :, 2].max())
@@ -244,11 +277,15 @@ class EyeRenderer:
         roots = np.column_stack([np.interp(across, ACROSS, axis) for axis in sheets[0, 1].T]) + (0.3, 0, 0.2)
         droop = rng.normal(0.05, 0.25) - 0.11 * sunk_mm + rng.normal(0, 0.12, count)
         way = np.column_stack([np.cos(droop), 1.1 * (across - 0.62) + rng.normal(0, 0.12, count), np.sin(droop)])
-        steps = (length * (0.5 + np.sin(np.pi * across) / 2) * rng.uniform(0.6, 1, count))[:, None, None] * np.linspace(0, 1, 4)[:, None]
+        steps = (length * (0.5 + np.sin(np.pi * across) / 2) * rng.uniform(0.6, 1, count))[:, None, None] * np.linspace(
+            0, 1, 4
+        )[:, None]
         pixels, distance = project(roots[:, None] + steps * way[:, None] + steps**2 * (0, 0, rng.uniform(0, 0.07)))
         x, y = np.rint(pixels[:, 1]).astype(int).clip(0, np.array(_SIZE[::-1]) - 1).T
         lashes = np.zeros(_SIZE, np.uint8)
-        cv2.polylines(lashes, list(_fixed(pixels[distance[:, 1] < depth[y, x] + 1.5])), False, (255,), 1, cv2.LINE_AA, SHIFT_BITS)
+        cv2.polylines(
+            lashes, list(_fixed(pixels[distance[:, 1] < depth[y, x] + 1.5])), False, (255,), 1, cv2.LINE_AA, SHIFT_BITS
+        )
         return grey + (strength / 255 * lashes * (0.12 * self._tone - grey).clip(max=0)).astype(np.float32)
 
 

@@ -59,7 +59,9 @@ class Socket:
         pupil_px = _iris_centre(photo.grey, fit.points_px[36:42], fit.points_px[68], self.px_per_mm)
         ahead = self._origin[0] - CORNERS_AHEAD_MM
         optical = optical_axis(self.gaze)
-        self.centre = self._unprojected(pupil_px[None], np.array([ahead + PUPIL_MM * optical[0]]))[0] - PUPIL_MM * optical
+        self.centre = (
+            self._unprojected(pupil_px[None], np.array([ahead + PUPIL_MM * optical[0]]))[0] - PUPIL_MM * optical
+        )
         marks = 1000 * self.face_points[36:42]
         for _ in range(3):
             marks = self._unprojected(fit.points_px[36:42], self._height(marks[:, 1], marks[:, 2]))
@@ -92,7 +94,9 @@ class Socket:
         upper = np.maximum(leaning[0] + drift + arch * (lids.upper_mm - drift), lower + 0.1 * opening)
         lower = lower + lids.closure * (upper - lower) * (0.08 + 0.45 * lids.squeeze)
         upper = upper + lids.closure * (lower - upper)
-        moved = np.array([upper, lower]) - lids.closure * (1 - lids.squeeze) * (0.7 * arch + 2.5 * carried) - self._margins
+        moved = (
+            np.array([upper, lower]) - lids.closure * (1 - lids.squeeze) * (0.7 * arch + 2.5 * carried) - self._margins
+        )
         follows = np.exp(-OUTWARD_MM[:, None] / np.array([9, 7 + 12 * lids.squeeze])[:, None, None])
         # A lid that sinks unfolds. The skin above the fold follows it only a little.
         follows = follows * np.where((_SIDES > 0) & (moved[:, None] < 0), 0.45 + 0.3 * lids.squeeze, 1)

@@ -73,7 +73,11 @@ def from_photo(photo: Photo) -> EyeTile:
     points, rotation = (fit.points_px[RIGHT_EYE] - middle_px) @ linear.T, level @ fit.rotation
     visible, gaze = in_sight(rotation), deflection(level @ photo.gaze)
     closed = float(has_tag(photo.file, "eyes_closed"))
-    if has_tag(photo.file, "sunglasses") or not (middle_px >= 0).all() or not (middle_px < photo.grey.shape[::-1]).all():
+    if (
+        has_tag(photo.file, "sunglasses")
+        or not (middle_px >= 0).all()
+        or not (middle_px < photo.grey.shape[::-1]).all()
+    ):
         visible = 0.0
     elif has_tag(photo.file, "eyes_unclear"):
         visible, closed = UNKNOWN, UNKNOWN

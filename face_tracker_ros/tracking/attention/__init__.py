@@ -1,0 +1,1 @@
+"""Measurements over time, from the faces alone: attention, PERCLOS, blinks, closures and yawns."""

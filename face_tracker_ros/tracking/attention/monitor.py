@@ -1,0 +1,129 @@
+"""One person's attention, from their gaze, head, lids and mouth in each frame."""
+
+import math
+from typing import NamedTuple
+
+from face_tracker_ros.config import Config
+from face_tracker_ros.tracking.attention.ahead import Ahead, is_below
+from face_tracker_ros.tracking.attention.blinks import BlinkDetector
+from face_tracker_ros.tracking.attention.events import Event, Kind, Spell
+from face_tracker_ros.tracking.attention.perclos import Perclos
+from face_tracker_ros.tracking.features.eyes import Eyes, angle_deg
+from face_tracker_ros.tracking.frame import Frame
+from face_tracker_ros.tracking.geometry.head import Head, Point
+
+HYSTERESIS = 0.1
+"""The share of the attention angle by which a look must pass its edge to change the verdict."""
+YAWN_OPENNESS = 0.45
+"""Talking and laughing stay below this, or pass it only for a moment."""
+
+
+class Attention(NamedTuple):
+    attending: bool | None = None
+    """Whether they look at the target. None if that is not known."""
+    away_s: float = 0.0
+    """How long they have been looking away."""
+    closed_s: float = 0.0
+    """How long their eyes have been closed."""
+    perclos: float | None = None
+    """The share of the last minute with closed eyes, of the time in which that was known."""
+
+
+class Sight(NamedTuple):
+    """What a frame shows of a person who has a pose."""
+
+    head: Head
+    eyes: Eyes
+    mouth: float | None
+
+
+class Monitor:
+    def __init__(self) -> None:
+        self._gaze_ahead, self._head_ahead = Ahead(), Ahead()
+        self._away, self._closed, self._yawn = Spell(), Spell(), Spell()
+        self._blinks, self._perclos = BlinkDetector(), Perclos()
+        self._away_now: bool | None = None
+        self._looking_down = False
+
+    def update(
+        self, frame: Frame, face_id: int, config: Config, mounted: Point | None, sight: Sight | None, gone: bool = False
+    ) -> tuple[Attention, list[Event]]:
+        """Also returns the events that have just ended. `mounted` is "ahead" if the mounting gives it.
+
+        Without a `sight`, nothing is known, unless a working camera shows that they are `gone`.
+        """
+        away: bool | None = gone or None
+        closed = yawning = None
+        if sight:
+            closed = self._blinks.update(sight.eyes, frame.period_s)
+            if closed and self._looking_down:  # The lids have followed the eyes.
+                closed, away = None, True
+            elif not closed:
+                away = self._is_away(sight, config, mounted, frame.period_s)
+            yawning = None if sight.mouth is None else sight.mouth > YAWN_OPENNESS
+        ended = []
+        for spell, holds in ((self._away, away), (self._closed, closed), (self._yawn, yawning)):
+            if (holds or spell.duration_s) and spell.update(frame, holds):
+                ended += self._events(spell, face_id, config)
+                spell.end()
+        if closed:  # A blink changes nothing.
+            away = self._closed.duration_s >= config.min_closure_s or self._away_now
+        else:
+            self._away_now = away
+        perclos = self._perclos.update(frame.time_s, frame.period_s, closed)
+        away_s = self._away.duration_s if away is not False else 0.0
+        return Attention(
+            None if away is None else not away, away_s, self._closed.duration_s if closed else 0.0, perclos
+        ), ended
+
+    def ongoing(self, face_id: int, config: Config) -> list[Event]:
+        """The events that are certain by now. A blink is not, until it is over."""
+        spells = (spell for spell in (self._away, self._closed, self._yawn) if spell.duration_s)
+        return [event for spell in spells for event in self._events(spell, face_id, config) if event.kind != "blink"]
+
+    def interrupt(self, face_id: int, config: Config) -> list[Event]:
+        """End whatever goes on, and return its events."""
+        events = self.ongoing(face_id, config)
+        for spell in (self._away, self._closed, self._yawn):
+            spell.end()
+        self._away_now, self._looking_down = None, False
+        return events
+
+    def _events(self, spell: Spell, face_id: int, config: Config) -> list[Event]:
+        duration_s = spell.duration_s + 1e-6
+        kind: Kind
+        if spell is self._closed:
+            kind = "closure" if duration_s >= config.min_closure_s else "blink"
+        elif spell is self._away and duration_s >= config.min_away_s:
+            kind = "away"
+        elif spell is self._yawn and duration_s >= config.min_yawn_s:
+            kind = "yawn"
+        else:
+            return []
+        return [spell.event(face_id, kind)]
+
+    def _is_away(self, sight: Sight, config: Config, mounted: Point | None, period_s: float) -> bool | None:
+        """By the gaze where it is good enough to tell, and else by the head."""
+        facing, _, up = sight.head.rotation.T.tolist()
+        gaze, limit_deg = sight.eyes.gaze, config.attention_angle_deg
+        looking = gaze.direction.tolist() if gaze and gaze.error_deg < limit_deg else None
+        target: Point | None
+        if config.attention_target == "camera":
+            x, y, z = sight.head.translation.tolist()
+            distance = math.hypot(x, y, z)
+            target = -x / distance, -y / distance, -z / distance
+        elif mounted:
+            target = mounted
+        else:
+            self._head_ahead.learn(facing, up, period_s)
+            if looking:
+                self._gaze_ahead.learn(looking, up, period_s)
+            looking = looking if self._gaze_ahead.direction else None
+            target = self._gaze_ahead.direction if looking else self._head_ahead.direction
+        if target is None:
+            return None
+        if self._away_now is not None:
+            limit_deg *= 1 - HYSTERESIS if self._away_now else 1 + HYSTERESIS
+        away = angle_deg(looking or facing, target) > limit_deg
+        self._looking_down = away and self._away.duration_s > 0.15 and is_below(looking or facing, target, up)
+        return away
