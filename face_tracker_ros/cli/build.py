@@ -5,14 +5,21 @@ from typing import Any
 
 import click
 
+from face_tracker_ros.model.archive import SHIPPED
+
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 NEW_FOLDER = click.Path(file_okay=False, path_type=Path)
 
 
-@click.command(context_settings={"show_default": True})
-@click.argument("data", type=FOLDER)
-@click.option("--out", type=NEW_FOLDER, required=True, help="The model folder to write.")
-@click.option("--work", type=NEW_FOLDER, required=True, help="Labels and checkpoints. Run again to resume.")
+ANEW, ONWARDS = (64000, 768), (2400, 64)
+"""The default steps and batch. Going on from a model, they take two cores well under an hour."""
+
+
+@click.command()
+@click.argument("data", type=FOLDER, required=False)
+@click.option("--from", "start", metavar="MODEL", help="Go on from this model folder, or from 'shipped'.")
+@click.option("--out", type=NEW_FOLDER, default="face_model", show_default=True, help="The model folder to write.")
+@click.option("--work", type=NEW_FOLDER, help="Labels and checkpoints; run again to resume.  [default: OUT.work]")
 @click.option(
     "--teacher",
     "teacher_task",
@@ -21,23 +28,33 @@ NEW_FOLDER = click.Path(file_okay=False, path_type=Path)
 )
 @click.option("--labelled", type=FOLDER, multiple=True, help="A folder of your own images with .pts files.")
 @click.option("--pts-origin", type=click.IntRange(0, 1), default=0, help="The first pixel's number in those files.")
+@click.option("--steps", type=click.IntRange(1), help=f"Training steps.  [default: {ANEW[0]}; with --from, {ONWARDS[0]}]")
 @click.option(
-    "--steps",
-    type=click.IntRange(1),
-    default=64000,
-    help="Training steps, over all rounds. Close-ups take half as many.",
+    "--batch",
+    type=click.IntRange(16, 4096),
+    help=f"Crops in each step: a multiple of 8.  [default: {ANEW[1]}; with --from, {ONWARDS[1]}]",
 )
-@click.option("--batch", type=click.IntRange(16, 4096), default=768, help="Crops in each step: a multiple of 8.")
 @click.option("--seed", type=click.IntRange(0), default=0)
 @click.option(
     "--minutes",
     type=click.FloatRange(0, min_open=True),
     help="Fit the training into this time. Such a run is not repeatable.",
 )
-def build(**settings: Any) -> None:
-    """Build the whole model from the training sets in DATA."""
-    if settings["batch"] % 8:
+def build(start: str | None, work: Path | None, steps: int | None, batch: int | None, **settings: Any) -> None:
+    """Build a model from the training sets in DATA, or adapt one to your own images.
+
+    With --from and --labelled, DATA may be left out.
+    """
+    model = SHIPPED if start == "shipped" else FOLDER(start) if start else None
+    if not (settings["data"] or (model and settings["labelled"])):
+        raise click.UsageError("Give the training sets as DATA, or both --from and --labelled")
+    if model and model.resolve() == settings["out"].resolve():
+        raise click.BadParameter("it would replace the model of --from", param_hint="--out")
+    if batch and batch % 8:
         raise click.BadParameter("it must be a multiple of 8", param_hint="--batch")
+    usual_steps, usual_batch = ONWARDS if model else ANEW
+    settings |= {"start": model, "steps": steps or usual_steps, "batch": batch or usual_batch}
+    settings["work"] = work or Path(f"{settings['out'].resolve()}.work")
     try:
         from face_tracker_ros.training.recipe import Recipe
 
@@ -47,12 +64,11 @@ def build(**settings: Any) -> None:
 
 
 @click.command()
-@click.argument("data", type=FOLDER)
-@click.option("--work", type=FOLDER, required=True, help="The work folder of a build from DATA.")
+@click.argument("data", type=FOLDER, required=False)
+@click.option("--work", type=FOLDER, required=True, help="The work folder of a build.")
 @click.option("--model", type=FOLDER, help="The model folder. The default is the shipped one.")
-def validate(data: Path, work: Path, model: Path | None) -> None:
-    """Measure a model on the photographs, backgrounds and people held out of training."""
-    from face_tracker_ros.model.archive import SHIPPED
+def validate(data: Path | None, work: Path, model: Path | None) -> None:
+    """Measure a model on what a build held out of training: from DATA, and of your own images."""
     from face_tracker_ros.training.validate import report
 
     for line in report(data, work, model or SHIPPED):

@@ -48,8 +48,7 @@ def load_part(folder: Path, part: str, layout: Layout) -> dict[str, np.ndarray]:
 
 def own_or_shipped(folder: Path, part: str) -> Path:
     """The folder to read a part from that came with format 2. A model of format 1 borrows the shipped one."""
-    first_format = load_part(folder, "patches", {"format_version": ()})["format_version"] == 1
-    return SHIPPED if first_format and not (folder / f"{part}.npz").exists() else folder
+    return folder if (folder / f"{part}.npz").exists() else SHIPPED
 
 
 def _read(archive: zipfile.ZipFile, name: str) -> np.ndarray:

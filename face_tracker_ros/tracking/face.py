@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from face_tracker_ros.tracking.attention.monitor import Attention
+from face_tracker_ros.tracking.features.expression import FittedExpression
 from face_tracker_ros.tracking.features.eyes import Eyes, EyeState, Gaze
 from face_tracker_ros.tracking.features.openness import Openness, mouth_openness
 from face_tracker_ros.tracking.geometry.head import FRONTAL
@@ -85,6 +86,12 @@ class Face:
     """(238, 3), in metres, in the camera's optical frame."""
     attention: Attention = field(default_factory=Attention)
     _eyes: Eyes = field(default_factory=Eyes, repr=False)
+    _expression: FittedExpression | None = field(default=None, repr=False)
+
+    @property
+    def expression(self) -> dict[str, float] | None:
+        """By ARKit's names, each from 0 to 1, for the parts that can be seen. None without a pose."""
+        return self._expression and self._expression.named(self.openness, self.confidence)
 
     @property
     def gaze(self) -> Gaze | None:

@@ -8,6 +8,7 @@ import numpy as np
 from face_tracker_ros.config import Config
 from face_tracker_ros.files import expanded
 from face_tracker_ros.model.archive import SHIPPED
+from face_tracker_ros.model.blends import load_blends
 from face_tracker_ros.model.closeups import load_closeups
 from face_tracker_ros.model.network import load_looks
 from face_tracker_ros.tracking.detection.detectors import CascadeDetector, Detector, NetworkDetector, box_of
@@ -33,11 +34,13 @@ class Method:
 
     detectors: Sequence[Detector]
     """In the order in which they search. The last also looks round a lost face's place."""
+    blends: np.ndarray
+    """From a 3D fit's expression to blend shapes."""
     refit_s = 0.0
     """For how long after a loss a fit from the predicted place is still tried."""
 
-    def __init__(self, folder: Path, config: Config) -> None:
-        self.detectors = [CascadeDetector(folder, thorough=True)]
+    def __init__(self, folder: Path, config: Config, detectors: Sequence[Detector]) -> None:
+        self.detectors, self.blends = detectors, load_blends(folder)
         self._templates = TemplateTracker(folder, config.template_method) if config.fallback else None
 
     def appearance(self) -> Appearance:
@@ -72,9 +75,8 @@ class LearnedMethod(Method):
     refit_s = 0.5
 
     def __init__(self, folder: Path, config: Config) -> None:
-        self._templates = TemplateTracker(folder, config.template_method) if config.fallback else None
+        super().__init__(folder, config, [CascadeDetector(folder, thorough=False), NetworkDetector(folder)])
         self._patches, self._anybody = LearnedPatches(folder), ShapePrior()
-        self.detectors = [CascadeDetector(folder, thorough=False), NetworkDetector(folder)]
         closeups, self._looks = load_closeups(folder), load_looks(folder)
         self._closeups = closeups and CloseUps(closeups, self._patches.shape)
         self._eyes = EyeReader(folder, self._patches.shape)
@@ -103,7 +105,7 @@ class GreyMethod(Method):
     """Once lost, grey patches would settle on whatever is there now, so they wait for a detector."""
 
     def __init__(self, folder: Path, config: Config) -> None:
-        super().__init__(folder, config)
+        super().__init__(folder, config, [CascadeDetector(folder, thorough=True)])
         self._patches = GreyPatches(folder)
 
     def start(self, frame: Frame, head: Head, turns: int) -> Observation | None:
@@ -143,7 +145,7 @@ class TemplateMethod(Method):
     def follow(
         self, frame: Frame, head: Head, landmarks: np.ndarray, known: Appearance, fresh: bool
     ) -> Observation | None:
-        return known.templates and _follow_templates(frame, head, landmarks, known.templates)
+        return _follow_templates(frame, head, landmarks, known.templates or self._templates)
 
 
 def load_method(config: Config) -> Method:

@@ -8,6 +8,7 @@ from face_tracker_ros.errors import InputError
 from face_tracker_ros.tracking.attention.events import Event
 from face_tracker_ros.tracking.attention.monitor import Attention, Sight
 from face_tracker_ros.tracking.attention.watch import Watch
+from face_tracker_ros.tracking.features.expression import FittedExpression
 from face_tracker_ros.tracking.detection.region import in_region
 from face_tracker_ros.tracking.detection.schedule import Missing, Search
 from face_tracker_ros.tracking.face import Face, Pose, State
@@ -173,7 +174,7 @@ class FaceTracker:
         attention = self._watch.see(frame, track.id, Sight(head, eyes, mouth_openness(fit.points, fit.confidence)))
         landmarks = track.landmarks.copy()
         return Face(
-            track.id, primary, State.TRACKING, landmarks, fit.confidence, fit.quality, pose, fit.points, attention, eyes
+            track.id, primary, State.TRACKING, landmarks, fit.confidence, fit.quality, pose, fit.points, attention, eyes, FittedExpression(self._method.blends, head.shape)
         )
 
     def idle(self, elapsed_s: float) -> None:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from scipy.spatial import cKDTree
 
 from face_tracker_ros.errors import InputError
-from face_tracker_ros.model.shape import POINTS, SEARCHED
+from face_tracker_ros.model.shape import IDENTITY_MODES, POINTS, SEARCHED, ShapeModel
 from face_tracker_ros.synthetic.raster import Surface, lit
 
 ICT_FILE = "ict_facekit/ict_facekit.npz"
@@ -123,3 +123,24 @@ class HeadMesh:
         angles = np.linalg.lstsq(turns[:, searched].reshape(3, -1).T, offsets.T, rcond=None)[0]
         modes = modes - np.tensordot(angles.T, turns, 1).astype(np.float32)
         return modes - modes[:, self.landmarks[SELLION], None]
+
+
+class PointMesh(HeadMesh):
+    """A model's own 238 points, with no surface. It serves to fit labels where the ICT head is not at hand."""
+
+    _SPAN = 4
+    """A blend shape at its full weight is this many standard deviations of a mode."""
+
+    def __init__(self, shape: ShapeModel) -> None:
+        self.neutral, self.landmarks = shape.mean, np.arange(POINTS)
+        self.identity = np.pad(shape.modes[:IDENTITY_MODES], ((0, IDENTITIES - IDENTITY_MODES), (0, 0), (0, 0)))
+        self.expression = self._SPAN * np.concatenate([shape.modes[IDENTITY_MODES:], -shape.modes[IDENTITY_MODES:]])
+        self.expression_names = [f"mode{number}" for number in range(len(self.expression))]
+
+    @classmethod
+    def blends(cls, modes: np.ndarray) -> np.ndarray:
+        return np.r_[modes, -modes].clip(0) / cls._SPAN
+
+
+def load_mesh(data: Path | None, model: Path | None) -> HeadMesh:
+    return PointMesh(ShapeModel.load(model)) if data is None and model else HeadMesh(data or Path())

@@ -1,34 +1,45 @@
 """The whole model, step by step. A step whose product is in the work folder is not done again."""
 
+import hashlib
+import shutil
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import closing
+from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
 
 import click
+import torch
 
 from face_tracker_ros.errors import InputError
-from face_tracker_ros.training import cascades, shape, templates
-from face_tracker_ros.training.examples.pack import write_pack
-from face_tracker_ros.training.heads import HeadMesh
+from face_tracker_ros.model.archive import SHIPPED
+from face_tracker_ros.model.shape import ShapeModel
+from face_tracker_ros.training import blends, cascades, shape, templates
+from face_tracker_ros.training.examples import pack
+from face_tracker_ros.training.examples.eyes.source import EyeSource
+from face_tracker_ros.training.examples.head_source import HeadSource
+from face_tracker_ros.training.examples.pool import Pool
+from face_tracker_ros.training.heads import load_mesh
 from face_tracker_ros.training.labels import teacher, teacher_fit
 from face_tracker_ros.training.labels.own_labels import fit_labelled
 from face_tracker_ros.training.labels.photo_fit import PhotoFit, load_fits
 from face_tracker_ros.training.labels.relabel import TEACHER_TURNS_DEG, relabel
-from face_tracker_ros.training.networks.export import export_closeups, export_patches
-from face_tracker_ros.training.networks.tasks import CLOSE_UPS, PATCHES
-from face_tracker_ros.training.networks.train import train
+from face_tracker_ros.training.networks.tasks import AdaptationTask, EyeTask, HeadTask, Task
+from face_tracker_ros.training.networks.train import Schedule, best_device, train
 from face_tracker_ros.training.texture import build as texture
 
 ROUND_SHARES = (0.2, 0.25, 0.55)
 """Of the training steps. Each round starts from the last one's weights, and from the labels that those gave."""
-CLOSE_UP_SHARE = 0.2
+EYE_SHARE = 0.2
 """Of the training's minutes, if those are given."""
+RATES = {"anew": 2e-3, "onwards": 6e-4, "adapting": 1e-4, "eyes": 3e-3}
 
 
 @dataclass(frozen=True)
 class Recipe:
-    data: Path
+    data: Path | None
+    """Without the training sets, a model is only adapted to the `labelled` images."""
+    start: Path | None
     work: Path
     out: Path
     teacher_task: Path | None
@@ -40,27 +51,44 @@ class Recipe:
     minutes: float | None
 
     def build(self) -> None:
-        mesh = HeadMesh(self.data)
+        mesh = load_mesh(self.data, self.start)
         own = {
             file: fit for folder in self.labelled for file, fit in fit_labelled(mesh, folder, self.pts_origin).items()
         }
-        self._claim_work(sorted(own))
-        self._once("teacher.npz", self._label)
-        self._once("fits.npz", lambda: teacher_fit.fit_photos(self.data, self.work))
-        for name, part in (("shape", shape), ("cascades", cascades), ("texture", texture), ("templates", templates)):
-            self._once(f"{name}.done", partial(part.build, self.data, self.work, self.out))
-        for number in range(len(ROUND_SHARES)):
-            self._once(f"round{number}.done", partial(self._round, number, own))
-        self._once("closeups.done", self._closeups)
+        self._claim_work()
+        if self.data and (self.teacher_task or not self.start):
+            self._once("teacher.npz", self._label)
+            self._once("fits.npz", partial(teacher_fit.fit_photos, self.data, self.work))
+        if self.start:
+            self._once("copy.done", partial(self._copy, self.start))
+        elif self.data:
+            for name, part in (("shape", shape), ("cascades", cascades), ("texture", texture), ("templates", templates)):
+                self._once(f"{name}.done", partial(part.build, self.data, self.work, self.out))
+        for number, share in enumerate((1.0,) if self.start else ROUND_SHARES):
+            self._once(f"pack{number}.done", partial(self._pack, own, bool(self.start or number)))
+            self._once(f"round{number}.done", partial(self._heads, number, share))
+        if self.data:
+            self._once("eyes.done", self._eyes)
+            if (self.work / "teacher.npz").exists():
+                self._once("blends.done", partial(blends.build, self.data, self.work, self.out))
 
-    def _claim_work(self, own_files: list[str]) -> None:
-        """Finished steps are only worth keeping for the same inputs."""
-        inputs = f"{self.data.resolve()}\n{self.out.resolve()}\n{self.steps} {self.batch} {self.seed} {own_files}\n"
-        record = self.work / "inputs.txt"
-        if record.exists() and record.read_text(encoding="utf-8") != inputs:
-            raise InputError(f"{self.work} holds a build with other folders, labels or settings. Choose another --work")
+    def _claim_work(self) -> None:
+        """Finished steps are only worth keeping for the same options, labels and starting model."""
+        inputs = {name: str(value.resolve() if isinstance(value, Path) else value) for name, value in asdict(self).items()}
+        del inputs["work"]
+        for name, folders in (("labelled", self.labelled), ("start", [self.start] if self.start else [])):
+            digest = hashlib.sha256()
+            for path in sorted(path for folder in folders for path in folder.resolve().iterdir() if path.is_file()):
+                digest.update(bytes(path) + path.read_bytes())
+            inputs[name] = digest.hexdigest()
+        lines, record = [f"{name} {value!r}" for name, value in inputs.items()], self.work / "inputs.txt"
+        if record.exists():
+            before = record.read_text(encoding="utf-8").splitlines()
+            changed = [_OPTIONS.get(name, f"--{name}") for name, line in zip(inputs, lines, strict=True) if line not in before]
+            if changed:
+                raise InputError(f"{self.work} holds a build with another {', '.join(changed)}. Choose another --work")
         self.work.mkdir(parents=True, exist_ok=True)
-        record.write_text(inputs, encoding="utf-8")
+        record.write_text("\n".join(lines), encoding="utf-8")
 
     def _once(self, product: str, step: Callable[[], None]) -> None:
         path = self.work / product
@@ -70,40 +98,51 @@ class Recipe:
             path.touch()
 
     def _label(self) -> None:
-        if self.teacher_task is None:
+        if self.data is None or self.teacher_task is None:
             raise InputError("The photographs are not labelled yet. Give MediaPipe's face_landmarker.task as --teacher")
         teacher.label(self.data, self.work, self.teacher_task)
 
-    def _round(self, number: int, own: Mapping[str, PhotoFit]) -> None:
-        pack, share = self.work / "pack", ROUND_SHARES[number]
-        self._once(f"pack{number}.done", lambda: self._pack(number, own, pack))
-        checkpoint = self.work / f"round{number}.pt"
-        train(
-            PATCHES, pack, checkpoint, max(1, round(share * self.steps)),
-            start=self.work / f"round{number - 1}.pt" if number else None,
-            model=self.out, seed=self.seed + number, batch=self.batch,
-            minutes=self.minutes and share * (1 - CLOSE_UP_SHARE) * self.minutes,
-        )  # fmt: skip
-        export_patches(checkpoint, pack, self.out)
-        # Those of an earlier model in this folder must not steer the relabelling.
-        (self.out / "closeups.npz").unlink(missing_ok=True)
+    def _copy(self, start: Path) -> None:
+        """A model of format 1 gets the parts that it lacks from the shipped one."""
+        self.out.mkdir(parents=True, exist_ok=True)
+        for path in SHIPPED.iterdir():
+            shutil.copyfile(start / path.name if (start / path.name).exists() else path, self.out / path.name)
 
-    def _closeups(self) -> None:
-        """In small batches: a CPU trains these in an hour, on the last round's labels."""
-        pack, checkpoint = self.work / "pack", self.work / "closeups.pt"
-        train(
-            CLOSE_UPS, pack, checkpoint, max(1, self.steps // 2),
-            model=self.out, seed=self.seed + len(ROUND_SHARES), batch=max(16, self.batch // 6 * 2),
-            minutes=self.minutes and CLOSE_UP_SHARE * self.minutes,
-        )  # fmt: skip
-        export_closeups(checkpoint, pack, self.out)
-
-    def _pack(self, number: int, own: Mapping[str, PhotoFit], pack: Path) -> None:
-        taught = load_fits(self.work / "fits.npz")
-        if number:
-            fits = relabel(self.data, taught, self.out)
+    def _pack(self, own: Mapping[str, PhotoFit], by_model: bool) -> None:
+        fits = load_fits(self.work / "fits.npz") if (self.work / "fits.npz").exists() else {}
+        if self.data and by_model:
+            fits = relabel(self.data, fits, self.out)
         else:
-            fits = {file: fit for file, fit in taught.items() if fit.turn_deg < TEACHER_TURNS_DEG[1]}
-        fits |= own
-        write_pack(self.data, fits, pack)
-        write_pack(self.data, fits, self.work / "validation", validation=True)
+            fits = {file: fit for file, fit in fits.items() if fit.turn_deg < TEACHER_TURNS_DEG[1]}
+        pack.write_pack(self.data, fits | own, self.work / "pack", pack.HEAD)
+        pack.write_pack(self.data, fits | own, self.work / "validation", pack.HEAD, validation=True)
+        if self.data:
+            pack.write_pack(self.data, fits, self.work / "eye_pack", pack.EYES)
+
+    def _heads(self, number: int, share: float) -> None:
+        model, seed = ShapeModel.load(self.out), self.seed + number
+        source = HeadSource(pack.Pack(self.work / "pack", self.out), model)
+        rate = RATES["anew" if not self.start else "onwards" if self.data else "adapting"]
+        minutes = self.minutes and share * (1 - EYE_SHARE * bool(self.data)) * self.minutes
+        with closing(Pool(source, seed, self.batch, best_device())) as pool:
+            torch.manual_seed(seed)
+            task = (HeadTask if self.data else AdaptationTask)(pool, model)
+            schedule = Schedule(max(1, round(share * self.steps)), self.batch, rate, minutes)
+            self._train(task, pool, f"round{number}.pt", schedule, bool(self.start or number))
+
+    def _eyes(self) -> None:
+        source = EyeSource(pack.Pack(self.work / "eye_pack", self.out), ShapeModel.load(self.out))
+        with closing(Pool(source, self.seed, 8 * self.batch, best_device())) as pool:
+            torch.manual_seed(self.seed)
+            rate = RATES["onwards" if self.start else "eyes"]
+            schedule = Schedule(self.steps, 2 * self.batch, rate, self.minutes and EYE_SHARE * self.minutes)
+            self._train(EyeTask(pool), pool, "eyes.pt", schedule, bool(self.start))
+
+    def _train(self, task: Task, pool: Pool, checkpoint: str, schedule: Schedule, onwards: bool) -> None:
+        if onwards and not (self.work / checkpoint).exists():
+            task.restore(self.out)
+        train(task, pool, self.work / checkpoint, schedule)
+        task.export(self.out)
+
+
+_OPTIONS = {"data": "DATA", "start": "--from", "teacher_task": "--teacher", "pts_origin": "--pts-origin"}

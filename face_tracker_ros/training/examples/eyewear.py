@@ -32,15 +32,15 @@ def draw_glasses(
     rng: np.random.Generator,
 ) -> Glazed:
     """`points` are the head's landmarks, `depth` is its z-buffer, and `scene` is what the lenses reflect."""
-    width = rng.uniform(0.026, 0.034) if dark else rng.uniform(0.022, 0.029)
-    height = rng.uniform(0.015, 0.029) if dark else rng.uniform(0.012, 0.024)
+    width = rng.uniform(0.026, 0.034) if dark else rng.uniform(0.021, 0.029)
+    height = rng.uniform(0.015, 0.029) if dark else rng.uniform(0.01, 0.023)
     squareness, droop, wrap = rng.uniform(0.45, 1), rng.uniform(0, 0.3), rng.uniform(1.5, 7 if dark else 3.5)
     front, level = points[27, 0] + rng.uniform(0.005, 0.012), points[68:70, 2].mean() - rng.uniform(-0.001, 0.009)
     angles, steps = np.linspace(0, 2 * np.pi, 41), np.linspace(0, 1, 24)[:, None]
     across, up = (np.sign(wave) * abs(wave) ** squareness for wave in (np.cos(angles), np.sin(angles)))
     up = up * np.where(up < 0, 1 + droop * across, 1 - droop)
     frame, lenses = np.zeros((2, *grey.shape), np.uint8)
-    thickness = max(1, round(px_per_m * rng.choice([0.001, 0.002, 0.003, 0.004, 0.006 if dark else 0.001])))
+    thickness = max(1, round(px_per_m * rng.choice([0.0004, 0.001, 0.002, 0.003, 0.004, 0.006 if dark else 0.0006])))
     rimmed, gap = 41 if rng.random() < 0.75 else 22, rng.uniform(0.004, 0.009)
     for side in (-1, 1):
         y = gap + width * (1 + across)
@@ -80,4 +80,4 @@ def _reflection(
     glare = cv2.resize(rng.normal(0, 1, cells), shape[::-1], interpolation=cv2.INTER_CUBIC)
     glare = ((glare - rng.uniform(1.2, 2.4)) * rng.uniform(1, 6)).clip(0, 1.2) * (rng.random() < 0.45)
     mirror = rng.choice([0.05, 0.2, 0.5, 1.4]) if dark else rng.choice([0, 0.15, 0.6])
-    return rng.uniform(0, 0.25 if dark else 0.12) + mirror * rng.random() * 1.5 * seen ** rng.uniform(1, 3) + glare
+    return rng.random() ** 2 * 0.35 + mirror * rng.random() * 1.5 * seen ** rng.uniform(1, 3) + glare

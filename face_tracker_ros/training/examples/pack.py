@@ -9,7 +9,10 @@ import cv2
 import numpy as np
 from tqdm import tqdm
 
-from face_tracker_ros.training.heads import ICT_FILE, HeadMesh
+from face_tracker_ros.camera import Camera
+from face_tracker_ros.model.archive import SHIPPED
+from face_tracker_ros.synthetic.cabin import cabin
+from face_tracker_ros.training.heads import ICT_FILE, load_mesh
 from face_tracker_ros.training.labels.gazes import known_gazes
 from face_tracker_ros.training.labels.photo_fit import PhotoFit, fit_columns, fit_rows
 from face_tracker_ros.training.labels.photos import held_out, read_image
@@ -41,20 +44,24 @@ class Photo(NamedTuple):
 
 
 def write_pack(
-    data: Path, fits: Mapping[str, PhotoFit], folder: Path, region: Region, validation: bool = False
+    data: Path | None, fits: Mapping[str, PhotoFit], folder: Path, region: Region, validation: bool = False
 ) -> None:
-    """Pack either the training or the held-out side of the split."""
-    files, gazes = [file for file in fits if held_out(file) == validation], known_gazes(data, fits)
+    """Pack either the training or the held-out side of the split. Without `data`, painted cabins are the scenes."""
+    files, gazes = [file for file in fits if held_out(file) == validation], known_gazes(data, fits) if data else {}
     photos = [
-        trimmed(Photo(read_image(data / file), fits[file], file), region)
+        trimmed(Photo(read_image(Path(data or "", file)), fits[file], file), region)
         for file in tqdm(files, "packing", disable=None)
     ]
-    scenes = sorted((data / "backgrounds").rglob("*.jpg"))
     images = [photo.grey for photo in photos]
-    images += [read_image(path) for path in scenes if held_out(path.relative_to(data).as_posix()) == validation]
+    folder.mkdir(parents=True, exist_ok=True)
+    if data:
+        scenes = [path.relative_to(data).as_posix() for path in sorted((data / "backgrounds").rglob("*.jpg"))]
+        images += [read_image(data / file) for file in scenes if held_out(file) == validation]
+        (folder / ICT_FILE).parent.mkdir(exist_ok=True)
+        shutil.copyfile(data / ICT_FILE, folder / ICT_FILE)
+    else:
+        images += [cv2.cvtColor(cabin(Camera.default(384, 288, 100), seed), cv2.COLOR_BGR2GRAY) for seed in range(4)]
     encoded = [cv2.imencode(".webp", image, [cv2.IMWRITE_WEBP_QUALITY, WEBP_QUALITY])[1].ravel() for image in images]
-    (folder / ICT_FILE).parent.mkdir(parents=True, exist_ok=True)
-    shutil.copyfile(data / ICT_FILE, folder / ICT_FILE)
     np.savez_compressed(
         folder / "images.npz",
         files=files,
@@ -76,8 +83,8 @@ def trimmed(photo: Photo, region: Region) -> Photo:
 
 
 class Pack:
-    def __init__(self, folder: Path) -> None:
-        self.mesh = HeadMesh(folder)
+    def __init__(self, folder: Path, model: Path = SHIPPED) -> None:
+        self.mesh = load_mesh(folder if (folder / ICT_FILE).exists() else None, model)
         columns = dict(np.load(folder / "images.npz"))
         encoded = np.split(columns["encoded"], columns["ends"][:-1])
         images = [np.asarray(cv2.imdecode(image, cv2.IMREAD_GRAYSCALE)) for image in encoded]

@@ -68,7 +68,7 @@ class Renderer:
             (bare * odds + 1e-9) / (bare * odds + 1e-9).sum()
             for odds in ((turns < 50) * (0.2 + sharp), sideways**8, 1 + turns / 60)
         )
-        self._masks, self.people = Masks(mesh), number_people([photo.file for photo in pack.photos])
+        self._masks, self._people = Masks(mesh), number_people([photo.file for photo in pack.photos])
 
     def tiles(self, rng: np.random.Generator) -> Iterator[Tile]:
         """One photographed person in two shapes and three views of each, and two more photographs, dressed up."""
@@ -133,12 +133,12 @@ class Renderer:
         smooth = cv2.GaussianBlur(opacity, (3, 3), 0.6)
         grey = cv2.GaussianBlur(grey * opacity, (3, 3), 0.4) / (cv2.GaussianBlur(opacity, (3, 3), 0.4) + 1e-6)
         labels = points_px, shown * worn.shown, rotation, distance_m, subject.blends
-        return self._tiler.tile(grey, smooth, *labels, self.people[skin.photo.file])
+        return self._tiler.tile(grey, smooth, *labels, self._people[skin.photo.file])
 
     def dressed(self, rng: np.random.Generator) -> Tile:
         """A photograph as it is, but for glasses or a mask."""
         photo = self._pack.photos[rng.choice(len(self._dress_odds), p=self._dress_odds)]
-        tile, mesh = self._tiler.from_photo(photo, self.people[photo.file]), self._mesh
+        tile, mesh = self._tiler.from_photo(photo, self._people[photo.file]), self._mesh
         vertices, project = (
             mesh.vertices(photo.fit.identity, photo.fit.expression),
             _projection(tile.rotation, DISTANCE_M),

@@ -57,6 +57,9 @@ class CloseUpObjective:
         framing = Framing(spec.PX_PER_M * random.normal(0.07).exp(), random.normal(0.06), shift, random.chance(0.97))
         return self._cropper.cut(framing, self._anchors)
 
+    def examples(self) -> Tensor:
+        return self.crops().grey
+
     def __call__(self, networks: Any) -> tuple[Tensor, Figures]:
         batch = self.crops()
         rows = networks.closeups(batch.grey)

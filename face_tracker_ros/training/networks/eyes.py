@@ -19,8 +19,8 @@ SEVERITY = Severity(
     occluder=0.1, shadow=0.08, harsh_exposure=0.12, defocus=0.2, dots=0.03, coarse=0.25, coarsest=5.5, brightness=0.72
 )
 PHOTO_SHARE = 0.25
-PHOTO_GAZE_WEIGHT = 0.6
-"""The gaze in a photograph is known less well than that in a render."""
+FACING_ERROR_RAD = (0.05, 0.1)
+"""Across and down. What counts as a level head differs from face to face."""
 
 
 class EyeNetwork(nn.Module):
@@ -62,6 +62,7 @@ class EyeObjective:
     def __init__(self, pool: Pool, random: BatchRandom) -> None:
         self._pool, self._random = pool, random
         self._augmenter = Augmenter(pool.clutter, random, (spec.HEIGHT_PX, spec.WIDTH_PX), SEVERITY)
+        self._facing_error = torch.tensor(FACING_ERROR_RAD, device=random.device)
         self._half_mm = torch.tensor([tiles.WIDTH_PX, tiles.HEIGHT_PX], device=random.device) / (2 * tiles.PX_PER_MM)
 
     def crops(self) -> EyeBatch:
@@ -71,6 +72,7 @@ class EyeObjective:
             random.count, PHOTO_SHARE, paired=False
         )
         turn, zoom = turning(random.normal(0.04)), spec.PX_PER_M / 1000 * random.normal(0.05, 1, 1).exp()
+        zoom = zoom * (1 - random.chance(0.15, 1, 1) * random.uniform(0, 0.2, 1, 1))  # Spectacles shrink an eye.
         shift = random.normal(0.8, 1, 2) * (1 + 2.5 * random.chance(0.12, 1, 1))
         places_mm, present = (self._augmenter.pixels - shift) / zoom, random.chance(0.98)
         eye = self._augmenter.sample(layers.float(), times(places_mm, turn) / self._half_mm, "border")
@@ -80,7 +82,7 @@ class EyeObjective:
         clear = clear.float().mean(1) * present
         visible = torch.where(clear < 0.45, 0, torch.where(clear < 0.8, visible * torch.nan, visible))
         facing, gaze = (times(way[:, None], turn.mT)[:, 0] for way in (facing, gaze))
-        return EyeBatch(grey, facing + random.normal(0.05, 2), points, gaze, visible, closed, openness, rendered)
+        return EyeBatch(grey, facing + random.normal(1, 2) * self._facing_error, points, gaze, visible, closed, openness, rendered)
 
     def __call__(self, network: Any) -> tuple[Tensor, Figures]:
         batch = self.crops()
@@ -91,8 +93,8 @@ class EyeObjective:
 
         gaze, log_error = rows[:, spec.GAZE], rows[:, spec.LOG_GAZE_ERROR].clamp(-4, 1)
         error, known = length(gaze - batch.gaze.nan_to_num(), 0.004), seen * batch.gaze[:, 0].isfinite()
-        weights = known * torch.where(batch.rendered, 1, PHOTO_GAZE_WEIGHT)
-        gazing = mean(error / log_error.exp() + log_error + 3 * error, weights)
+        # Most photographs of known gaze look into the lens. Taught by them, a network says that of any real eye.
+        gazing = mean(error / log_error.exp() + log_error + 3 * error, known * batch.rendered)
 
         points = rows[:, spec.POINTS].view(-1, 7, 3)
         miss, log_weight = points[..., :2] - batch.points.nan_to_num(), points[..., 2].clamp(max=MAX_LOG_WEIGHT)

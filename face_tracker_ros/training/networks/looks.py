@@ -46,6 +46,9 @@ class LooksObjective:
         px_per_m = spec.CROP_PX / spec.CROP_SPAN_M * random.normal(0.05).exp()
         return self._cropper.cut(Framing(px_per_m, random.normal(0.08), random.normal(2.5, 2), random.chance(1)))
 
+    def examples(self) -> Tensor:
+        return self.crops().grey
+
     def __call__(self, networks: Any) -> tuple[Tensor, Figures]:
         batch = self.crops()
         with mixed_precision(batch.grey):

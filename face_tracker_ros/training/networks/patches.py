@@ -112,6 +112,9 @@ class PatchObjective:
         zoom = torch.where(inverted, random.log_uniform(0.35, 1.4), zoom)
         return self._cropper.cut(Framing(zoom * CROP_PX_PER_M, roll, shift, random.chance(0.96))), stray
 
+    def examples(self) -> Tensor:
+        return self.crops()[0].grey
+
     def __call__(self, networks: Any) -> tuple[Tensor, Figures]:
         batch, stray = self.crops()
         decoy = self._random.chance(0.05)

@@ -52,6 +52,9 @@ class ProposalObjective:
         batch = self._cropper.cut(Framing(2 * width / WIDTH_M, roll, 2 * centre, random.chance(0.85)))
         return batch._replace(grey=functional.avg_pool2d(batch.grey, 2).round()), centre, width, roll
 
+    def examples(self) -> Tensor:
+        return self.crops()[0].grey
+
     def __call__(self, networks: Any) -> tuple[Tensor, Figures]:
         narrowest, widest = spec.PROPOSAL_WIDTHS_PX
         batch, centre, width, roll = self.crops()

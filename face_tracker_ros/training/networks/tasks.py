@@ -1,8 +1,7 @@
 """Which networks train together, on what, and which parts of a model they become."""
 
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 import torch
 from torch import Tensor, nn
@@ -21,7 +20,7 @@ from face_tracker_ros.training.networks.patches import ChannelNetwork, PatchBank
 from face_tracker_ros.training.networks.proposals import ProposalNetwork, ProposalObjective
 from face_tracker_ros.training.networks.restore import restore
 
-CALIBRATION_CROPS = 512
+CALIBRATION_CROPS = 256
 
 
 class Task(Protocol):
@@ -35,11 +34,6 @@ class Task(Protocol):
         """Take the weights of a model folder."""
 
     def export(self, model: Path) -> None: ...
-
-
-class _Part(NamedTuple):
-    network: nn.Module
-    crops: Callable[[], Tensor]
 
 
 class HeadNetworks(nn.Module):
@@ -69,30 +63,40 @@ class HeadTask:
         return [kind(self._pool, self._shape, BatchRandom(count, self._device)) for kind, count in kinds]
 
     def restore(self, model: Path) -> None:
-        for name, (module, crops) in self._parts().items():
+        for name, (module, examples) in self._parts().items():
             if (model / f"{name}.npz").exists():
-                restore(module, model, name, crops())
+                restore(module, model, name, examples)
         bank = load_part(model, "patches", network.LAYOUT)
         self.networks.bank.load_state_dict({name: torch.tensor(bank[name]) for name in ("patches", "readers")})
 
     def export(self, model: Path) -> None:
         bank = {name: value.detach().half().cpu().numpy() for name, value in self.networks.bank.named_parameters()}
-        for name, (module, crops) in self._parts().items():
-            examples, rest = crops(), {}
+        for name, (module, examples) in self._parts().items():
+            rest = {}
             if name == "closeups":
                 examples = examples.reshape(-1, 1, 2 * closeups.SIZE_PX, closeups.SIZE_PX)
             elif name == "patches":
                 rest = {**bank, "span_m": network.CROP_SPAN_M}
             save_part(model, name, {"graph": quantised(module, examples, any_size=name == "proposals"), **rest})
 
-    def _parts(self) -> dict[str, _Part]:
-        patches, proposals, lips, looks = self.objectives(CALIBRATION_CROPS)
+    def _parts(self) -> dict[str, tuple[nn.Module, Tensor]]:
+        """By the name of each part of a model: its network, and crops such as it will see."""
+        modules = {"patches": "channels", "proposals": "proposals", "closeups": "closeups", "looks": "looks"}
         return {
-            "patches": _Part(self.networks.channels, lambda: patches.crops()[0].grey),
-            "proposals": _Part(self.networks.proposals, lambda: proposals.crops()[0].grey),
-            "closeups": _Part(self.networks.closeups, lambda: lips.crops().grey),
-            "looks": _Part(self.networks.looks, lambda: looks.crops().grey),
+            part: (getattr(self.networks, module), objective.examples())
+            for (part, module), objective in zip(modules.items(), self.objectives(CALIBRATION_CROPS), strict=False)
         }
+
+
+class AdaptationTask(HeadTask):
+    """A few people's images cannot teach how people differ, so the looks network stays as it is."""
+
+    def __init__(self, pool: Pool, shape: ShapeModel) -> None:
+        super().__init__(pool, shape)
+        del self.networks.looks, self.networks.people
+
+    def objectives(self, batch: int) -> list[Any]:
+        return super().objectives(batch)[:-1]
 
 
 class EyeTask:

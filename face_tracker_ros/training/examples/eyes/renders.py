@@ -80,7 +80,7 @@ class EyeRenderer:
             posed = (points - middle) @ rotation.T
             return posed[..., :2] * _PX_PER_MM + _MIDDLE_PX, posed[..., 2] + _DEPTH_MM
 
-        infrared = not look.like_the_photograph and rng.random() < 0.15
+        infrared = not look.like_the_photograph and rng.random() < 0.2
         light = rng.normal((0, 0, 0.5), 0.2 if infrared else 0.7) - rotation[2]
         light *= rng.uniform(0, 0.3 if look.like_the_photograph else 0.6) / np.linalg.norm(light)
         skin, depth = self._skin(sheets, look, project, light, infrared, rng)
@@ -113,12 +113,12 @@ class EyeRenderer:
         pupil = socket.centre + PUPIL_MM * axis
         points_px = project(np.vstack([marks, pupil]))[0]
         visible = tiles.in_sight(rotation)
-        if rng.random() < 0.3 and not has_tag(self._photo.file, "glasses"):
+        if rng.random() < 0.35 and not has_tag(self._photo.file, "glasses"):
             face = socket.face_points.copy()
             face[68, 2] = face[69, 2] = socket.centre[2] / 1000
             grey, frame, clarity = draw_glasses(
                 grey, depth / 1000, face, lambda points: _in_metres(*project(1000 * points)),
-                1000 * _PX_PER_MM, scene, rng.random() < 0.3, rng,
+                1000 * _PX_PER_MM, scene, rng.random() < 0.22, rng,
             )  # fmt: skip
             opacity, clarity = np.maximum(opacity, frame), clarity * (1 - 0.7 * frame * (frame < 1))
             clear = clarity[int(_MIDDLE_PX[1]) - 10 :, int(_MIDDLE_PX[0]) - 22 :][:20, :44].mean()
@@ -136,13 +136,13 @@ class EyeRenderer:
         )
 
     def _look(self, rng: np.random.Generator) -> Look:
-        socket, alike = self.socket, rng.random() < 0.4
+        socket, alike = self.socket, rng.random() < 0.45
         was = np.degrees([np.arctan2(socket.gaze[1], socket.gaze[0]), np.arcsin(socket.gaze[2])])
         if alike:
-            seen_from, aim = was + rng.normal(0, (16, 11)), was + rng.normal(0, (9, 5)) * rng.choice([0, 1, 1])
+            seen_from, aim = was + rng.uniform(-1, 1, 2) * (32, 24), was + rng.uniform((-27, -27), (27, 19))
         else:
-            seen_from = rng.uniform((-100, -60), (72, 50)) if rng.random() < 0.3 else rng.normal((-2, -4), (25, 17))
-            aim = rng.uniform((-42, -45), (42, 27)) if rng.random() < 0.5 else rng.normal((0, -4), (17, 12))
+            seen_from = rng.uniform((-100, -60), (72, 50)) if rng.random() < 0.3 else rng.normal((-2, -4), (27, 19))
+            aim = rng.uniform((-45, -45), (45, 28)) if rng.random() < 0.8 else rng.normal((0, -4), (17, 12))
             aim = aim.clip((-48, -50), (48, 32))
             aim += (seen_from - aim) * (1 - 80 / max(np.hypot(*(seen_from - aim)), 80)) * 0.5
         turn = Rotation.from_euler("YZ", [seen_from[1], -seen_from[0]], degrees=True).as_matrix()
@@ -150,18 +150,18 @@ class EyeRenderer:
         gaze = Rotation.from_euler("ZY", aim * (1, -1), degrees=True).apply([1, 0, 0])
         rise_mm, aside_mm = 11 * (gaze - socket.gaze)[:0:-1]
         # People smile for photographs, which raises their lower lids.
-        unsmiling_mm = 0 if alike else max(0, 10 - socket.gap_mm) * rng.uniform(0, 0.35)
-        width_mm = 0 if alike else rng.normal(0, 0.5)
+        unsmiling_mm = max(0, 10 - socket.gap_mm) * rng.uniform(0, 0.35)
+        width_mm = rng.normal(0.1, 0.6)
         upper_mm = rise_mm * rng.uniform(1.05, 1.35) + width_mm + 0.3 * unsmiling_mm
         lower_mm = rise_mm * rng.uniform(0.3, 0.5) - width_mm / 2 - unsmiling_mm
         upper_mm = max(upper_mm, lower_mm + rng.uniform(2.3, 3.3) - socket.gap_mm)
         kind = 1 if alike else rng.random()
         closure = 1.0 if kind < 0.2 else rng.uniform(0.1, 1) if kind < 0.33 else 0.0
-        squeeze = rng.random() * (rng.random() < 0.35) * closure
-        brow_mm = 0.25 * max(rise_mm, 0) + (0 if alike else rng.normal(0, 1))
+        squeeze = rng.random() * (rng.random() < 0.4) * closure
+        brow_mm = 0.25 * max(rise_mm, 0) + rng.normal(0, 1.2)
         held = 1 - closure
         return Look(
-            rotation, gaze, Lids(held * upper_mm, held * lower_mm, 0.3 * aside_mm, closure, squeeze, brow_mm), alike
+            rotation, gaze, Lids(held * upper_mm, held * lower_mm, 0.3 * aside_mm, closure, squeeze, brow_mm, rng.normal(0, 0.9)), alike
         )
 
     def _sample(self, points: np.ndarray) -> np.ndarray:
@@ -198,6 +198,11 @@ class EyeRenderer:
         share[0, 1], paint[0, 1] = within * lids.closure * rng.uniform(0.3, 1), self._tone * rng.uniform(0.1, 0.5)
         share[:, 2] = within * lids.closure * rng.uniform(0, 0.4 + 0.6 * lids.squeeze)
         paint[:, 2] = paint[0, 1]
+        # Lids that are screwed shut swallow their lashes, and leave a faint crease.
+        swallowed = min(2 * lids.squeeze, 1) * rng.uniform(0.6, 1) * np.interp(OUTWARD_MM, (3, 9), (1, 0))[:, None]
+        crease = self._tone * np.where(OUTWARD_MM[:, None] < 0.5, 1 - rng.uniform(0.1, 0.8) * WITHIN**0.5, rng.uniform(0.85, 1.1))
+        paint = paint * share * (1 - swallowed) + swallowed * crease
+        share = share + swallowed * (1 - share)
         points = sheets.reshape(-1, 3)
         normals, before = _SKIN.normals(points), _SKIN.normals(socket.rest.reshape(-1, 3))
         for array in (normals, before):  # The two sheets meet smoothly.
@@ -205,19 +210,19 @@ class EyeRenderer:
             rows[:, :2] = rows[:, 2:3] * WITHIN[:, None] + rows[:, 2:3].mean(0) * (1 - WITHIN[:, None])
         shade = 1 + (normals - (1, 0, 0)) @ light + rng.uniform(0, 0.35) * (normals - before)[:, 2]
         sheen = share.ravel() * rng.uniform(0, 0.6) ** 2 * (normals @ -look.rotation[2]).clip(0) ** 12
-        columns = [*socket.pixels(source.reshape(-1, 3)).T, share.ravel(), (share * paint).ravel(), shade + sheen]
+        columns = [*socket.pixels(source.reshape(-1, 3)).T, share.ravel(), paint.ravel(), shade + sheen]
         values, depth = rasterise(*project(points), _SKIN.triangles, np.array(columns).T, _SIZE)
         u, v, share, paint, shade = cv2.split(values)
         grey = cv2.remap(self._grey, u, v, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT) * (1 - share) + paint
         if infrared:
-            grey += rng.uniform(0.1, 0.5) * (self._tone - grey)
+            grey += rng.uniform(0.1, 0.5 + 0.3 * lids.closure) * (self._tone - grey)
         if lids.squeeze:
             x, y = np.moveaxis(_PLACES_MM, 2, 0)
             across = np.hypot(x, 6) ** rng.uniform(0, 0.5)
             wrinkles = np.sin(
                 rng.uniform(0.8, 2.2) * y / across * 2 + cv2.resize(rng.normal(0, 2, (5, 7)), _SIZE[::-1])
             )
-            shade = shade * (1 + 0.3 * lids.squeeze * rng.random() * (wrinkles - 0.4) * np.exp(-((y / 10) ** 2)))
+            shade = shade * (1 + 0.3 * lids.squeeze * rng.random() ** 2 * (wrinkles - 0.4) * np.exp(-((y / 10) ** 2)))
         return (grey * shade.clip(0.2)).astype(np.float32), depth
 
     def _ball(
@@ -272,6 +277,7 @@ class EyeRenderer:
         """The photograph has its lashes where they were. These swing down with the lid."""
         sunk_mm = float((self.socket.rest - sheets)[0, 1, :, 2].max())
         strength = rng.uniform(0.2, 1) * np.interp(sunk_mm, (0, 4), (0.15 if look.like_the_photograph else 0.5, 1))
+        strength *= max(1 - 2 * look.lids.squeeze, 0)
         count, length = int(rng.integers(25, 70)), rng.uniform(2.5, 8) * (1 - 0.6 * look.lids.squeeze)
         across = rng.uniform(0, 0.88, count)
         roots = np.column_stack([np.interp(across, ACROSS, axis) for axis in sheets[0, 1].T]) + (0.3, 0, 0.2)

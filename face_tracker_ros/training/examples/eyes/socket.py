@@ -43,6 +43,8 @@ class Lids(NamedTuple):
     squeeze: float = 0.0
     """From 0 to 1: how hard the cheek and the brow press in."""
     brow_mm: float = 0.0
+    slant_mm: float = 0.0
+    """How much higher the inner corner has become than the outer, as in somebody else."""
 
 
 class Socket:
@@ -103,6 +105,7 @@ class Socket:
         follows = np.maximum(follows, _TUCKED + (1 - _TUCKED) * follows * (OUTWARD_MM[:, None] < 1.43))
         z = self._margins[:, None] + _SIDES * OUTWARD_MM[:, None] + follows * moved[:, None]
         z[0] += (lids.brow_mm - 4 * lids.squeeze) * np.interp(OUTWARD_MM, (2, 12), (0, 1))[:, None]
+        z += lids.slant_mm * (ACROSS.clip(-0.3, 1.2) - 0.5) * np.exp(-OUTWARD_MM / 12)[:, None]
         y = np.broadcast_to(self._y, z.shape)
         x = self._height(y, z)
         on_ball = np.sqrt((BALL_MM**2 - (y[:, 0] - self.centre[1]) ** 2 - (z[:, 0] - self.centre[2]) ** 2).clip(0))
