@@ -27,9 +27,10 @@ EDGES = np.array([(i, i + 1) for part in _OPEN + _CLOSED for i in part[:-1]] + [
 
 
 def draw_faces(image: np.ndarray, faces: Sequence[Face], camera: Camera | None) -> np.ndarray:
-    """A BGR copy of a grey or BGR image with landmarks, the head's axes (x red, y green, z blue), the gaze (yellow) and a caption.
+    """A BGR copy of a grey or BGR image with landmarks, the head's axes, the gaze and a caption.
 
-    A tracked face is green, one in fallback amber, and hidden points are grey.
+    A tracked face is green, one in fallback amber, and hidden points are grey. The gaze is yellow, and the axes
+    x, y and z are red, green and blue.
     """
     canvas = cv2.cvtColor(image, cv2.COLOR_GRAY2BGR) if image.ndim == 2 else np.array(image, order="C")
     height, width = canvas.shape[:2]

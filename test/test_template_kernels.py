@@ -120,7 +120,11 @@ def test_mirrored_codes_are_those_of_the_mirrored_image(shape, random):
 
 @pytest.mark.parametrize("side", [24, 25])
 def test_a_window_is_centred_on_its_point(random, side):
-    image, frame, points = random.integers(0, 256, (99, 99), np.uint8), Similarity(1, 49 + 49j), np.array([3.25 - 7.5j, 20])
+    image, frame, points = (
+        random.integers(0, 256, (99, 99), np.uint8),
+        Similarity(1, 49 + 49j),
+        np.array([3.25 - 7.5j, 20]),
+    )
     central = central_patches(frame.windows(image, points, side), 13)
     np.testing.assert_allclose(central[0], frame.windows(image, points, 13)[0], atol=1e-3)
 

@@ -28,7 +28,11 @@ ANEW, ONWARDS = (64000, 768), (2400, 64)
 )
 @click.option("--labelled", type=FOLDER, multiple=True, help="A folder of your own images with .pts files.")
 @click.option("--pts-origin", type=click.IntRange(0, 1), default=0, help="The first pixel's number in those files.")
-@click.option("--steps", type=click.IntRange(1), help=f"Training steps.  [default: {ANEW[0]}; with --from, {ONWARDS[0]}]")
+@click.option(
+    "--steps",
+    type=click.IntRange(1),
+    help=f"Training steps.  [default: {ANEW[0]}; with --from, {ONWARDS[0]}]",
+)
 @click.option(
     "--batch",
     type=click.IntRange(16, 4096),

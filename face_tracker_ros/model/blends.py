@@ -17,4 +17,5 @@ NAMES = (
 
 def load_blends(folder: Path) -> np.ndarray:
     """A row for each of `NAMES`, from the modes and a 1 to the logit of its weight."""
-    return load_part(own_or_shipped(folder, "blends"), "blends", {"weights": (len(NAMES), EXPRESSION_MODES + 1)})["weights"]
+    layout = {"weights": (len(NAMES), EXPRESSION_MODES + 1)}
+    return load_part(own_or_shipped(folder, "blends"), "blends", layout)["weights"]

@@ -21,7 +21,7 @@ CLOSED = 4
 OPENNESS = 5
 """These three are logits. The openness is 1 where the lids rest for this person and this gaze."""
 POINTS = slice(6, 27)
-"""For the six points of the lids and the pupil: x and y in pixels from the crop's middle, and the log of their weight."""
+"""For the lids' six points and the pupil: x and y in pixels from the crop's middle, and the log of their weight."""
 OUTPUTS = POINTS.stop
 
 

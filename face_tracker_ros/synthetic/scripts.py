@@ -1,5 +1,6 @@
 """What the artificial driver does, and when. Angles are yaw, pitch and roll from looking ahead, at the camera."""
 
+import math
 from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
@@ -57,7 +58,7 @@ class Script:
         """Every look away, however short, every closing of the eyes, and every yawn."""
         cues = [self.at(time_s) for time_s in np.arange(0, self.length_s, step_s).tolist()]
         states = {
-            "away": [np.hypot(*cue.gaze_deg) > away_deg for cue in cues],
+            "away": [math.hypot(*cue.gaze_deg) > away_deg for cue in cues],
             "closure": [cue.closed > 0.8 for cue in cues],
             "yawn": [cue.mouth[0] > 0.5 for cue in cues],
         }

@@ -8,10 +8,10 @@ from face_tracker_ros.errors import InputError
 from face_tracker_ros.tracking.attention.events import Event
 from face_tracker_ros.tracking.attention.monitor import Attention, Sight
 from face_tracker_ros.tracking.attention.watch import Watch
-from face_tracker_ros.tracking.features.expression import FittedExpression
 from face_tracker_ros.tracking.detection.region import in_region
 from face_tracker_ros.tracking.detection.schedule import Missing, Search
 from face_tracker_ros.tracking.face import Face, Pose, State
+from face_tracker_ros.tracking.features.expression import FittedExpression
 from face_tracker_ros.tracking.features.openness import mouth_openness
 from face_tracker_ros.tracking.fitting.fit import Fit
 from face_tracker_ros.tracking.fitting.observation import Observation
@@ -54,7 +54,8 @@ class FaceTracker:
     def process(self, image: np.ndarray, stamp: float, number: int | None = None) -> list[Face]:
         """The faces in a uint8 grey or BGR image taken at `stamp` seconds, the primary one first.
 
-        `number` is the frame's, for `events`. By default frames count from 0. Bad input raises `InputError` and leaves the tracker as it was.
+        `number` is the frame's, for `events`. By default frames count from 0.
+        Bad input raises `InputError` and leaves the tracker as it was.
         """
         frame = self._frames.next(image, stamp, self.camera, self._config.horizontal_fov_deg, number)
         self._predict(frame)
@@ -174,7 +175,17 @@ class FaceTracker:
         attention = self._watch.see(frame, track.id, Sight(head, eyes, mouth_openness(fit.points, fit.confidence)))
         landmarks = track.landmarks.copy()
         return Face(
-            track.id, primary, State.TRACKING, landmarks, fit.confidence, fit.quality, pose, fit.points, attention, eyes, FittedExpression(self._method.blends, head.shape)
+            track.id,
+            primary,
+            State.TRACKING,
+            landmarks,
+            fit.confidence,
+            fit.quality,
+            pose,
+            fit.points,
+            attention,
+            eyes,
+            FittedExpression(self._method.blends, head.shape),
         )
 
     def idle(self, elapsed_s: float) -> None:

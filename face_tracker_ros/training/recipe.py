@@ -2,7 +2,7 @@
 
 import hashlib
 import shutil
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass
 from functools import partial
@@ -62,7 +62,12 @@ class Recipe:
         if self.start:
             self._once("copy.done", partial(self._copy, self.start))
         elif self.data:
-            for name, part in (("shape", shape), ("cascades", cascades), ("texture", texture), ("templates", templates)):
+            for name, part in (
+                ("shape", shape),
+                ("cascades", cascades),
+                ("texture", texture),
+                ("templates", templates),
+            ):
                 self._once(f"{name}.done", partial(part.build, self.data, self.work, self.out))
         for number, share in enumerate((1.0,) if self.start else ROUND_SHARES):
             self._once(f"pack{number}.done", partial(self._pack, own, bool(self.start or number)))
@@ -74,7 +79,9 @@ class Recipe:
 
     def _claim_work(self) -> None:
         """Finished steps are only worth keeping for the same options, labels and starting model."""
-        inputs = {name: str(value.resolve() if isinstance(value, Path) else value) for name, value in asdict(self).items()}
+        inputs = {
+            name: str(value.resolve() if isinstance(value, Path) else value) for name, value in asdict(self).items()
+        }
         del inputs["work"]
         for name, folders in (("labelled", self.labelled), ("start", [self.start] if self.start else [])):
             digest = hashlib.sha256()
@@ -84,7 +91,9 @@ class Recipe:
         lines, record = [f"{name} {value!r}" for name, value in inputs.items()], self.work / "inputs.txt"
         if record.exists():
             before = record.read_text(encoding="utf-8").splitlines()
-            changed = [_OPTIONS.get(name, f"--{name}") for name, line in zip(inputs, lines, strict=True) if line not in before]
+            changed = [
+                _OPTIONS.get(name, f"--{name}") for name, line in zip(inputs, lines, strict=True) if line not in before
+            ]
             if changed:
                 raise InputError(f"{self.work} holds a build with another {', '.join(changed)}. Choose another --work")
         self.work.mkdir(parents=True, exist_ok=True)
@@ -108,7 +117,7 @@ class Recipe:
         for path in SHIPPED.iterdir():
             shutil.copyfile(start / path.name if (start / path.name).exists() else path, self.out / path.name)
 
-    def _pack(self, own: Mapping[str, PhotoFit], by_model: bool) -> None:
+    def _pack(self, own: dict[str, PhotoFit], by_model: bool) -> None:
         fits = load_fits(self.work / "fits.npz") if (self.work / "fits.npz").exists() else {}
         if self.data and by_model:
             fits = relabel(self.data, fits, self.out)

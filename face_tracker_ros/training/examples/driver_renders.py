@@ -23,15 +23,25 @@ class DriverRenderer:
     def __init__(self, tiler: Tiler, shape: ShapeModel) -> None:
         gestures = shipped_people().modes[IDENTITY_MODES:-1, :SEARCHED]
         modes = shape.modes[IDENTITY_MODES:, :SEARCHED]
-        self._tiler, self._modes = tiler, gestures.reshape(len(gestures), -1) @ np.linalg.pinv(modes.reshape(len(modes), -1))
+        self._tiler, self._modes = (
+            tiler,
+            gestures.reshape(len(gestures), -1) @ np.linalg.pinv(modes.reshape(len(modes), -1)),
+        )
 
     def tiles(self, rng: np.random.Generator) -> Iterator[Tile]:
         driver = ArtificialDriver(int(rng.integers(10**6)))
         for _ in range(6):
             closed, mouth_open, smile = (rng.random(3) * (rng.random(3) < 0.25)).tolist()
-            expression, rotation = Expression(closed, closed, mouth_open, smile, *rng.normal(0, (0.25, 0.1))), random_rotation(rng)
-            image, points = driver.render(_CAMERA, rotation, (0, 0, _DISTANCE_M) - rotation @ CENTRE_M, expression, _BLACK)
+            expression, rotation = (
+                Expression(closed, closed, mouth_open, smile, *rng.normal(0, (0.25, 0.1))),
+                random_rotation(rng),
+            )
+            image, points = driver.render(
+                _CAMERA, rotation, (0, 0, _DISTANCE_M) - rotation @ CENTRE_M, expression, _BLACK
+            )
             grey = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
             opacity = cv2.blur(cv2.erode((grey > 0).astype(np.float32), np.ones((3, 3))), (3, 3))
             blends = PointMesh.blends(np.array(expression[:4]) @ self._modes)
-            yield self._tiler.tile(grey, opacity, points[:SEARCHED], np.ones(SEARCHED), rotation, _DISTANCE_M, blends, 0)
+            yield self._tiler.tile(
+                grey, opacity, points[:SEARCHED], np.ones(SEARCHED), rotation, _DISTANCE_M, blends, 0
+            )

@@ -75,9 +75,9 @@ def occluder(picture: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         radius, end = rng.uniform(12, 30), np.array([0, rng.uniform(20, 160), 0])
         relief.limb(np.zeros(3), end, (radius, radius * rng.uniform(0.5, 1.3)), paint)
     else:  # A phone, a book, cloth.
-        half = rng.uniform(20, 80, 2)
+        halves = rng.uniform(20, 80, 2)
         corners = rng.uniform(-1, 1, (12, 2)) if rng.random() < 0.5 else np.array([(-1, -1), (-1, 1), (1, 1), (1, -1)])
-        outline = cv2.convexHull((corners * half / _MM + SPRITE_PX / 2).astype(np.int32))
+        outline = cv2.convexHull((corners * halves / _MM + SPRITE_PX / 2).astype(np.int32))
         inside = cv2.fillConvexPoly(np.zeros(_X.shape, np.uint8), outline, (1,))
         folds = cv2.resize(rng.normal(0, rng.choice([0, 6]), (12, 12)), _X.shape, interpolation=cv2.INTER_CUBIC)
         relief.add(folds + 2 * cv2.distanceTransform(inside, cv2.DIST_L2, 3).clip(max=4), inside > 0, paint)

@@ -92,7 +92,7 @@ class Pool:
             self._renders.fill_(min(self.received, self._lots) * LOT)
 
     def draw(self, count: int, photo_share: float, paired: bool = True) -> tuple[list[Tensor], Tensor]:
-        """The columns of random tiles, and which of them are renders. If `paired`, the second half repeats the first."""
+        """The columns of random tiles, and which are renders. If `paired`, the second half repeats the first."""
         source, which = torch.rand(2, count // (1 + paired), device=self._renders.device).repeat(1, 1 + paired)
         photo = torch.searchsorted(self._photo_odds, which).clamp(max=self._photos - 1)
         rendered = source > photo_share

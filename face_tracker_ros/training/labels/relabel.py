@@ -56,7 +56,9 @@ class Labeller:
             if say and np.linalg.norm(gaps[INNER], axis=1).mean() > MAX_CONFLICT_M * taught.px_per_m:
                 return None
             # The teacher saw the features in colour and in more detail. The rest it inferred, as the model does.
-            points = points + say * np.where(np.isin(np.arange(SEARCHED), np.arange(SEARCHED)[INNER]), 1, 0.5)[:, None] * gaps
+            shares = np.full((SEARCHED, 1), say / 2)
+            shares[INNER] = say
+            points = points + shares * gaps
             rotation = Rotation.from_matrix([rotation, taught.rotation]).mean([1 - 0.4 * say, 0.4 * say]).as_matrix()
         return self._fitter.fit(points, rotation)[0]._replace(points_px=points)
 
@@ -66,7 +68,8 @@ class Labeller:
         camera = Camera.default(width, height, 20)
         for face_px in min(grey.shape) / np.array([2, 3, 4, 8]):
             for spot in self._detector.propose(grey, Area(0, 0, width, height, face_px), 0)[:2]:
-                if fit := self._patches.fit(grey, camera, place(camera, spot, FRONTAL, np.zeros(MODES)), self._anybody, True):
+                start = place(camera, spot, FRONTAL, np.zeros(MODES))
+                if fit := self._patches.fit(grey, camera, start, self._anybody, fresh=True):
                     return self._fitter.fit(camera.project(fit.points[:SEARCHED]), fit.head.rotation)[0]
         return None
 

@@ -82,7 +82,9 @@ class EyeObjective:
         clear = clear.float().mean(1) * present
         visible = torch.where(clear < 0.45, 0, torch.where(clear < 0.8, visible * torch.nan, visible))
         facing, gaze = (times(way[:, None], turn.mT)[:, 0] for way in (facing, gaze))
-        return EyeBatch(grey, facing + random.normal(1, 2) * self._facing_error, points, gaze, visible, closed, openness, rendered)
+        return EyeBatch(
+            grey, facing + random.normal(1, 2) * self._facing_error, points, gaze, visible, closed, openness, rendered
+        )
 
     def __call__(self, network: Any) -> tuple[Tensor, Figures]:
         batch = self.crops()

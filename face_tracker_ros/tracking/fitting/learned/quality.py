@@ -16,7 +16,7 @@ SURE = 0.45
 
 
 def widening(misfit: float, summary_error_rad: float) -> float:
-    """From the normal equations' standard deviations to the real ones: more where targets miss or the network doubts."""
+    """From the normal equations' standard deviations to real ones: more where targets miss or the network doubts."""
     return WIDENING * max(misfit, 0.4) * (math.degrees(summary_error_rad) / 3) ** 0.4
 
 

@@ -68,7 +68,7 @@ def glints(hits: Hits, way: np.ndarray, at_camera: bool, rng: np.random.Generato
     mirrored = way - 2 * (hits.normals @ way)[:, None] * hits.normals
     shine = rng.uniform(0, 0.12) * (mirrored[:, 2] + 1) * rng.random()
     for _ in range(rng.choice([0, 1, 1, 1, 2, 3])):
-        lamp = rng.normal(0, 0.15 if at_camera else 0.7, 3) + (0, 0, 0 if at_camera else 0.3) - way
+        lamp = rng.normal((0, 0, 0 if at_camera else 0.3), 0.15 if at_camera else 0.7) - way
         size = rng.uniform(0.1, 0.25) if at_camera or rng.random() < 0.6 else rng.uniform(0.25, 0.6)
         angles = np.linalg.norm(mirrored - lamp / np.linalg.norm(lamp), axis=1)
         shine = shine + min(0.06 / size**2, 2.5) * rng.uniform(0.4, 1.3) * ramp(angles, 1.3 * size, 0.6 * size)

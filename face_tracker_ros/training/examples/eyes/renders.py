@@ -29,7 +29,7 @@ _FINER = 2
 _SIZE = _FINER * tiles.HEIGHT_PX, _FINER * tiles.WIDTH_PX
 _PX_PER_MM = _FINER * tiles.PX_PER_MM
 _MIDDLE_PX = (np.array(_SIZE[::-1]) - 1) / 2
-_PLACES_MM = (np.stack(np.mgrid[: _SIZE[0], : _SIZE[1]][::-1], 2) - _MIDDLE_PX) / _PX_PER_MM
+_PLACES_MM = (np.moveaxis(np.indices(_SIZE)[::-1], 0, 2) - _MIDDLE_PX) / _PX_PER_MM
 _DEPTH_MM = 1e4
 _GRID = np.arange(2 * len(OUTWARD_MM) * len(ACROSS)).reshape(2, len(OUTWARD_MM), len(ACROSS))
 _CELLS = np.stack([_GRID[:, :-1, :-1], _GRID[:, :-1, 1:], _GRID[:, 1:, :-1], _GRID[:, 1:, 1:]], 3).reshape(2, -1, 4)
@@ -161,7 +161,10 @@ class EyeRenderer:
         brow_mm = 0.25 * max(rise_mm, 0) + rng.normal(0, 1.2)
         held = 1 - closure
         return Look(
-            rotation, gaze, Lids(held * upper_mm, held * lower_mm, 0.3 * aside_mm, closure, squeeze, brow_mm, rng.normal(0, 0.9)), alike
+            rotation,
+            gaze,
+            Lids(held * upper_mm, held * lower_mm, 0.3 * aside_mm, closure, squeeze, brow_mm, rng.normal(0, 0.9)),
+            alike,
         )
 
     def _sample(self, points: np.ndarray) -> np.ndarray:
@@ -200,7 +203,9 @@ class EyeRenderer:
         paint[:, 2] = paint[0, 1]
         # Lids that are screwed shut swallow their lashes, and leave a faint crease.
         swallowed = min(2 * lids.squeeze, 1) * rng.uniform(0.6, 1) * np.interp(OUTWARD_MM, (3, 9), (1, 0))[:, None]
-        crease = self._tone * np.where(OUTWARD_MM[:, None] < 0.5, 1 - rng.uniform(0.1, 0.8) * WITHIN**0.5, rng.uniform(0.85, 1.1))
+        crease = self._tone * np.where(
+            OUTWARD_MM[:, None] < 0.5, 1 - rng.uniform(0.1, 0.8) * WITHIN**0.5, rng.uniform(0.85, 1.1)
+        )
         paint = paint * share * (1 - swallowed) + swallowed * crease
         share = share + swallowed * (1 - share)
         points = sheets.reshape(-1, 3)
@@ -212,8 +217,8 @@ class EyeRenderer:
         sheen = share.ravel() * rng.uniform(0, 0.6) ** 2 * (normals @ -look.rotation[2]).clip(0) ** 12
         columns = [*socket.pixels(source.reshape(-1, 3)).T, share.ravel(), paint.ravel(), shade + sheen]
         values, depth = rasterise(*project(points), _SKIN.triangles, np.array(columns).T, _SIZE)
-        u, v, share, paint, shade = cv2.split(values)
-        grey = cv2.remap(self._grey, u, v, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT) * (1 - share) + paint
+        u, v, painted, colour, shade = cv2.split(values)
+        grey = cv2.remap(self._grey, u, v, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT) * (1 - painted) + colour
         if infrared:
             grey += rng.uniform(0.1, 0.5 + 0.3 * lids.closure) * (self._tone - grey)
         if lids.squeeze:
@@ -280,7 +285,7 @@ class EyeRenderer:
         strength *= max(1 - 2 * look.lids.squeeze, 0)
         count, length = int(rng.integers(25, 70)), rng.uniform(2.5, 8) * (1 - 0.6 * look.lids.squeeze)
         across = rng.uniform(0, 0.88, count)
-        roots = np.column_stack([np.interp(across, ACROSS, axis) for axis in sheets[0, 1].T]) + (0.3, 0, 0.2)
+        roots = np.column_stack([np.interp(across, ACROSS, axis) for axis in (sheets[0, 1] + (0.3, 0, 0.2)).T])
         droop = rng.normal(0.05, 0.25) - 0.11 * sunk_mm + rng.normal(0, 0.12, count)
         way = np.column_stack([np.cos(droop), 1.1 * (across - 0.62) + rng.normal(0, 0.12, count), np.sin(droop)])
         steps = (length * (0.5 + np.sin(np.pi * across) / 2) * rng.uniform(0.6, 1, count))[:, None, None] * np.linspace(
