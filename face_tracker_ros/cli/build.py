@@ -73,7 +73,7 @@ def build(start: str | None, work: Path | None, steps: int | None, batch: int | 
 @click.option("--model", type=FOLDER, help="The model folder. The default is the shipped one.")
 def validate(data: Path | None, work: Path, model: Path | None) -> None:
     """Measure a model on what a build held out of training: from DATA, and of your own images."""
-    from face_tracker_ros.training.validate import report
+    from face_tracker_ros.training.validation import report
 
     for line in report(data, work, model or SHIPPED):
         click.echo(line)

@@ -66,8 +66,11 @@ class Method:
     def looks(self, seen: Observation) -> Looks | None:
         return None
 
-    def read_features(self, frame: Frame, fit: Fit) -> Eyes:
-        """The eyes of an accepted fit. Its points may be sharpened in place."""
+    def sharpen(self, frame: Frame, fit: Fit) -> None:
+        """Improve an accepted fit's points in place."""
+
+    def read_eyes(self, frame: Frame, fit: Fit) -> Eyes:
+        """Of an accepted fit. Their points may be sharpened in place."""
         return Eyes(openness=eye_openness(fit.points, fit.confidence))
 
 
@@ -81,23 +84,29 @@ class LearnedMethod(Method):
         self._closeups = closeups and CloseUps(closeups, self._patches.shape)
         self._eyes = EyeReader(folder, self._patches.shape)
 
+    def appearance(self) -> Appearance:
+        return Appearance(self._templates and self._templates.for_person(), self._patches.shape.normals)
+
     def start(self, frame: Frame, head: Head, turns: int) -> Observation | None:
         return _observed(self._patches.fit(frame.image, frame.camera, head, self._anybody, fresh=True))
 
     def follow(
         self, frame: Frame, head: Head, landmarks: np.ndarray, known: Appearance, fresh: bool
     ) -> Observation | None:
-        return _observed(self._patches.fit(frame.image, frame.camera, head, known.shape, fresh, known.view))
+        def fit_anew(start: Head) -> Fit | None:
+            return self._patches.fit(frame.image, frame.camera, start, known.shape, fresh, known.view)
+
+        return _observed(known.keyframe.follow(frame, head, fit_anew) if known.keyframe and not fresh else fit_anew(head))
 
     def looks(self, seen: Observation) -> Looks | None:
-        assert isinstance(seen.fit, Fit) and seen.fit.evidence
-        view, crop = seen.fit.evidence[:2]
-        return Looks(self._looks(crop)[0], (view.rotation[:, 2] @ seen.head.rotation).tolist())
+        return Looks.of(seen.fit, self._looks) if isinstance(seen.fit, Fit) else None
 
-    def read_features(self, frame: Frame, fit: Fit) -> Eyes:
-        assert fit.evidence
-        if self._closeups:
+    def sharpen(self, frame: Frame, fit: Fit) -> None:
+        if self._closeups and fit.evidence and not fit.evidence.carried:
             self._closeups.sharpen(frame, fit, fit.evidence.precision)
+
+    def read_eyes(self, frame: Frame, fit: Fit) -> Eyes:
+        assert fit.evidence
         return self._eyes.read(frame, fit, fit.evidence.precision)
 
 

@@ -108,7 +108,7 @@ class FaceTracker:
             expected = (
                 track and track.state is TrackState.CONFIRMED and track.motion.log_ratio(seen.place) >= LOG_RATIOS[1]
             )
-            if not (track and expected and frame.time_s - track.looked_s < LOOKS_PERIOD_S):
+            if not (track and expected and (seen.carried or frame.time_s - track.looked_s < LOOKS_PERIOD_S)):
                 seen.looks = self._method.looks(seen)
         tracks, observations = self._roster.tracks, list(sources)
         pairs = associate(tracks, observations)
@@ -167,26 +167,17 @@ class FaceTracker:
                 fit.quality,
                 attention=self._watch.see(frame, track.id, None),
             )
-        eyes = self._method.read_features(frame, fit)
+        self._method.sharpen(frame, fit)
         track.learn(frame, seen, frame.camera.project(fit.points))
-        head, eyes = track.steadied(fit, eyes, frame.time_s)
+        eyes = self._method.read_eyes(frame, fit)
+        head = track.steadied(fit, eyes, frame.time_s)
         covariance = with_lens_doubt(fit.covariance, head.translation) if frame.camera.assumed else fit.covariance
-        pose = Pose(head.rotation.copy(), head.translation.copy(), covariance, self._ahead_from_camera)
-        attention = self._watch.see(frame, track.id, Sight(head, eyes, mouth_openness(fit.points, fit.confidence)))
-        landmarks = track.landmarks.copy()
+        pose = Pose(head.rotation, head.translation, covariance, self._ahead_from_camera)
+        sight = Sight(head, eyes, mouth_openness(fit.points, fit.confidence), fit.fingerprint)
         return Face(
-            track.id,
-            primary,
-            State.TRACKING,
-            landmarks,
-            fit.confidence,
-            fit.quality,
-            pose,
-            fit.points,
-            attention,
-            eyes,
-            FittedExpression(self._method.blends, head.shape),
-        )
+            track.id, primary, State.TRACKING, frame.camera.project(fit.points), fit.confidence, fit.quality, pose,
+            fit.points, self._watch.see(frame, track.id, sight), eyes, FittedExpression(self._method.blends, head.shape),
+        )  # fmt: skip
 
     def idle(self, elapsed_s: float) -> None:
         """Call this while the camera is silent, with the time since its last image.

@@ -35,6 +35,8 @@ class Sight(NamedTuple):
     head: Head
     eyes: Eyes
     mouth: float | None
+    fingerprint: object
+    """It changes whenever the face's pixels do."""
 
 
 class Monitor:

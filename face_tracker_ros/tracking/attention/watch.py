@@ -44,7 +44,7 @@ class Watch:
 
     def see(self, frame: Frame, face_id: int, sight: Sight | None) -> Attention:
         """For somebody who is reported. They have no `sight` in fallback."""
-        if sight and (self._jumped or self._frozen(frame, face_id, sight.eyes.closed_logit or sight.head.shape[-1])):
+        if sight and (self._jumped or self._frozen(frame, face_id, sight.fingerprint)):
             sight = None
         return self._update(frame, face_id, sight, False)
 

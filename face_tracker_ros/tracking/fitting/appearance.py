@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from face_tracker_ros.tracking.fitting.fit import Fit
+from face_tracker_ros.tracking.fitting.learned.keyframe import Keyframe
 from face_tracker_ros.tracking.fitting.learned.shape_prior import VIEW_STEP, ShapePrior
 from face_tracker_ros.tracking.fitting.templates import TemplateTracker
 from face_tracker_ros.tracking.frame import Frame
@@ -17,8 +18,10 @@ BANK_PERIOD_S = (0.2, 1.0)
 
 
 class Appearance:
-    def __init__(self, templates: TemplateTracker | None) -> None:
-        self.shape, self.templates = ShapePrior(), templates
+    def __init__(self, templates: TemplateTracker | None, normals: np.ndarray | None = None) -> None:
+        """With the shape model's `normals`, it also keeps a keyframe."""
+        self.shape, self.templates, self._normals = ShapePrior(), templates, normals
+        self.keyframe: Keyframe | None = None
         self.view: View | None = None
         self._rotation: np.ndarray | None = None
         self._banked_direction = [0.0, 0.0, 0.0]
@@ -26,7 +29,10 @@ class Appearance:
 
     def learn(self, frame: Frame, fit: Fit, landmarks: np.ndarray, sure: bool) -> None:
         """From a fit that was accepted as this person's."""
-        direction, evidence = fit.head.rotation[2].tolist(), fit.evidence
+        if (evidence := fit.evidence) and evidence.carried:
+            return
+        direction = fit.head.rotation[2].tolist()
+        self.keyframe = Keyframe(fit, self._normals, frame.time_s) if sure and self._normals is not None else None
         still = self._rotation is None or np.vdot(self._rotation, fit.head.rotation) > 3 - STILL_TURN_RAD**2
         self.view, self._rotation = evidence.view if evidence and still else None, fit.head.rotation
         if not sure:

@@ -19,6 +19,8 @@ class Evidence(NamedTuple):
     """What the image says of the person's shape, if their prior asked for that."""
     convincing: bool
     """Whether it passes the stricter test that a new face must pass."""
+    carried: bool = False
+    """Whether optical flow carried it over from a keyframe, so that it tells nothing new of the person."""
 
 
 class Fit(NamedTuple):
@@ -32,3 +34,8 @@ class Fit(NamedTuple):
     covariance: np.ndarray
     """6x6: the translation, then a small rotation about the camera's axes, in metres and radians."""
     evidence: Evidence | None = None
+
+    @property
+    def fingerprint(self) -> bytes:
+        """It stays the same while the face's pixels do."""
+        return (self.evidence.crop if self.evidence else self.points).tobytes()

@@ -25,6 +25,11 @@ class Observation:
     """Whether it is certainly a face, and good enough to learn from."""
     looks: Looks | None = None
 
+    @property
+    def carried(self) -> bool:
+        """Whether its pixels match those of the track's keyframe."""
+        return isinstance(self.fit, Fit) and self.fit.evidence is not None and self.fit.evidence.carried
+
     @classmethod
     def of_fit(cls, fit: Fit, convincing: bool = True, sure: bool = True) -> "Observation":
         x, y, z = centre = fit.head.centre

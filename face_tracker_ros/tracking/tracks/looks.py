@@ -5,6 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from face_tracker_ros.model.network import Graph
+from face_tracker_ros.tracking.fitting.fit import Fit
+
 VIEW_STEP = 0.35
 """Lines of sight that differ by this much, in radians, count as separate views."""
 MEMORY = 8
@@ -24,6 +27,12 @@ class Looks(NamedTuple):
     direction: list[float]
     """The camera's line of sight, in the face frame."""
 
+    @classmethod
+    def of(cls, fit: Fit, network: Graph) -> "Looks":
+        assert fit.evidence
+        view, crop = fit.evidence[:2]
+        return cls(network(crop)[0], (view.rotation[:, 2] @ fit.head.rotation).tolist())
+
 
 class Gallery:
     def __init__(self) -> None:
@@ -33,16 +42,17 @@ class Gallery:
         """How much likelier these looks are this person's than somebody else's. 0 if they cannot tell."""
         if looks is None or not self._views:
             return 0.0
-        return max(_log_ratio(known, looks) for _, known in self._views.values())
+        return max(log_ratio(known, looks) for _, known in self._views.values())
 
     def learn(self, looks: Looks) -> None:
-        view = round(looks.direction[1] / VIEW_STEP), round(abs(looks.direction[2]) / VIEW_STEP)
+        view = round(looks.direction[1] / VIEW_STEP), round(looks.direction[2] / VIEW_STEP)
         count, known = self._views.get(view, (0, looks))
         vector = known.vector + (looks.vector - known.vector) / min(count + 1, MEMORY)
         self._views[view] = count + 1, known._replace(vector=vector)
 
 
-def _log_ratio(a: Looks, b: Looks) -> float:
+def log_ratio(a: Looks, b: Looks) -> float:
+    """How much likelier these are the looks of one person than of two."""
     lengths = math.sqrt(a.vector.dot(a.vector)) + 1e-6, math.sqrt(b.vector.dot(b.vector)) + 1e-6
     cosine, gap = a.vector.dot(b.vector) / (lengths[0] * lengths[1]), math.dist(a.direction, b.direction)
     clarity = min(min(lengths) / CLEAR_LENGTH, 1) ** 2

@@ -12,7 +12,7 @@ from face_tracker_ros.tracking.fitting.observation import Observation
 from face_tracker_ros.tracking.frame import Frame
 from face_tracker_ros.tracking.geometry.head import Head
 from face_tracker_ros.tracking.geometry.spots import carried
-from face_tracker_ros.tracking.tracks.filters import GazeFilter, PoseFilter
+from face_tracker_ros.tracking.tracks._filters import GazeFilter, PoseFilter
 from face_tracker_ros.tracking.tracks.looks import Gallery
 from face_tracker_ros.tracking.tracks.motion import Motion, Place
 
@@ -72,6 +72,10 @@ class Track:
             self.fitted_s = frame.time_s
             self.appearance.learn(frame, seen.fit, landmarks, seen.sure)
 
-    def steadied(self, fit: Fit, eyes: Eyes, time_s: float) -> tuple[Head, Eyes]:
-        gaze = eyes.gaze and self.gaze_filter.update(eyes.gaze, time_s)
-        return self.pose_filter.update(fit, time_s), eyes._replace(gaze=gaze)
+    def steadied(self, fit: Fit, eyes: Eyes, time_s: float) -> Head:
+        """The pose is new arrays. The gaze is steadied in place."""
+        if eyes.gaze:
+            self.gaze_filter.update(eyes.gaze.direction, math.radians(eyes.gaze.error_deg), time_s)
+        rotation, translation = fit.head.rotation.copy(), fit.head.translation.copy()
+        self.pose_filter.update(rotation, translation, fit.covariance, time_s)
+        return Head(rotation, translation, fit.head.shape)

@@ -11,6 +11,7 @@ from face_tracker_ros import Camera
 from face_tracker_ros.model.network import CROP_PX, CROP_SPAN_M
 from face_tracker_ros.model.shape import INNER, MODES, SEARCHED
 from face_tracker_ros.tracking.detection.detectors import Area, NetworkDetector
+from face_tracker_ros.tracking.fitting.fit import Fit
 from face_tracker_ros.tracking.fitting.learned import LearnedPatches
 from face_tracker_ros.tracking.fitting.learned.shape_prior import ShapePrior
 from face_tracker_ros.tracking.geometry.head import CENTRE_M, FRONTAL, MIRRORED, Head
@@ -44,7 +45,9 @@ class Labeller:
 
     def label(self, grey: np.ndarray, taught: PhotoFit | None) -> PhotoFit | None:
         """The model's label if it is steady, mixed with the teacher's as far as that can be trusted."""
-        start = taught or self._find(grey)
+        start = taught
+        if start is None and (found := self.find(grey)):
+            start = self._fitter.fit(_long_lens(grey).project(found.points[:SEARCHED]), found.head.rotation)[0]
         own = self._steady(grey, start) if start else None
         if own is None:
             return taught if taught and taught.turn_deg < TEACHER_TURNS_DEG[0] else None
@@ -62,15 +65,14 @@ class Labeller:
             rotation = Rotation.from_matrix([rotation, taught.rotation]).mean([1 - 0.4 * say, 0.4 * say]).as_matrix()
         return self._fitter.fit(points, rotation)[0]._replace(points_px=points)
 
-    def _find(self, grey: np.ndarray) -> PhotoFit | None:
+    def find(self, grey: np.ndarray) -> Fit | None:
         """The largest face."""
-        height, width = grey.shape
-        camera = Camera.default(width, height, 20)
+        camera = _long_lens(grey)
         for face_px in min(grey.shape) / np.array([2, 3, 4, 8]):
-            for spot in self._detector.propose(grey, Area(0, 0, width, height, face_px), 0)[:2]:
+            for spot in self._detector.propose(grey, Area(0, 0, camera.width, camera.height, face_px), 0)[:2]:
                 start = place(camera, spot, FRONTAL, np.zeros(MODES))
                 if fit := self._patches.fit(grey, camera, start, self._anybody, fresh=True):
-                    return self._fitter.fit(camera.project(fit.points[:SEARCHED]), fit.head.rotation)[0]
+                    return fit
         return None
 
     def _start(self, grey: np.ndarray, start: PhotoFit, mirrored: bool) -> tuple[Camera, Head]:
@@ -96,6 +98,10 @@ class Labeller:
         scatter_m = np.linalg.norm(points - mean, axis=2).mean() / start.px_per_m
         scatter_deg = np.degrees((turns * turns.mean().inv()).magnitude().mean())
         return (mean, turns.mean().as_matrix()) if scatter_m < MAX_SCATTER_M and scatter_deg < MAX_SCATTER_DEG else None
+
+
+def _long_lens(grey: np.ndarray) -> Camera:
+    return Camera.default(grey.shape[1], grey.shape[0], 20)
 
 
 def relabel(data: Path, taught: Mapping[str, PhotoFit], model: Path) -> dict[str, PhotoFit]:

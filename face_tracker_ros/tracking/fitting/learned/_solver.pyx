@@ -3,7 +3,9 @@
 
 import numpy as np
 
-from libc.math cimport cos, sin, sqrt
+from libc.math cimport sqrt
+
+from face_tracker_ros.tracking.geometry._algebra cimport solve, turn
 
 cdef extern from "_products.h":
     enum: TILE_COLUMNS
@@ -77,7 +79,8 @@ cdef class Solver:
             for i in range(3):
                 self.system[n - 3 + i, n - 3 + i] += rotation_precision
                 self.system[n - 3 + i, n] -= rotation_precision * turned[i]
-            if not self.solve():
+            self.factor[...] = self.system
+            if not solve(&self.factor[0, 0], n, &self.change[0]):
                 return False
             for i in range(self.modes):
                 shape[i] += self.change[i]
@@ -186,31 +189,6 @@ cdef class Solver:
                 used += 1
         return used
 
-    cdef bint solve(self):
-        """Cholesky elimination and back-substitution. LAPACK's threads would cost more than they save."""
-        cdef Py_ssize_t i, j, k, n = self.unknowns
-        cdef double *pivot
-        cdef double *row
-        cdef double amount
-        self.factor[...] = self.system
-        for i in range(n):
-            pivot = &self.factor[i, 0]
-            if not 0 < pivot[i] < 1e300:
-                return False
-            amount = 1 / sqrt(pivot[i])
-            for k in range(i, n + 1):
-                pivot[k] *= amount
-            for j in range(i + 1, n):
-                row, amount = &self.factor[j, 0], pivot[j]
-                for k in range(j, n + 1):
-                    row[k] -= amount * pivot[k]
-        for i in range(n - 1, -1, -1):
-            amount = self.factor[i, n]
-            for k in range(i + 1, n):
-                amount -= self.factor[i, k] * self.change[k]
-            self.change[i] = amount / self.factor[i, i]
-        return True
-
 
 cdef inline double column(double *vector, double[:, ::1] matrix, int j):
     return vector[0] * matrix[0, j] + vector[1] * matrix[1, j] + vector[2] * matrix[2, j]
@@ -219,17 +197,3 @@ cdef inline double column(double *vector, double[:, ::1] matrix, int j):
 cdef inline bint small(const double *turn):
     """Under five degrees, for which one linear step errs by less than a fifth of one."""
     return turn[0] * turn[0] + turn[1] * turn[1] + turn[2] * turn[2] < 0.0076
-
-
-cdef void turn(double *rotation, const double *vector):
-    """Rodrigues' formula, applied to each column."""
-    cdef double angle = sqrt(vector[0] * vector[0] + vector[1] * vector[1] + vector[2] * vector[2]) + 1e-12
-    cdef double c = cos(angle), s = sin(angle) / angle, along
-    cdef double old[3]
-    cdef Py_ssize_t i, j
-    for j in range(3):
-        old[:] = [rotation[j], rotation[3 + j], rotation[6 + j]]
-        along = (vector[0] * old[0] + vector[1] * old[1] + vector[2] * old[2]) * (1 - c) / (angle * angle)
-        for i in range(3):
-            rotation[3 * i + j] = c * old[i] + along * vector[i] + s * (
-                vector[(i + 1) % 3] * old[(i + 2) % 3] - vector[(i + 2) % 3] * old[(i + 1) % 3])

@@ -1,0 +1,4 @@
+import numpy as np
+
+def turned_towards(start: np.ndarray, end: np.ndarray, share: float) -> np.ndarray:
+    """The rotation that lies this share of the shortest way from one to the other."""
