@@ -23,9 +23,10 @@ rosidl_generate_interfaces(${PROJECT_NAME}
 ament_get_python_install_dir(python_dir)
 install(DIRECTORY ${PROJECT_NAME}/ DESTINATION "${python_dir}/${PROJECT_NAME}"
   PATTERN "*.[ch]" EXCLUDE PATTERN "*.pyc" EXCLUDE PATTERN "*.pxd" EXCLUDE PATTERN "*.pyx" EXCLUDE PATTERN "*.so" EXCLUDE
-  PATTERN "presets" EXCLUDE)
-# In the sources this is a link to config/, through which pip packs the parameter files.
+  PATTERN "presets" EXCLUDE PATTERN "definitions" EXCLUDE)
+# In the sources these two are links, through which pip packs the parameter files and the messages' definitions.
 install(DIRECTORY config/ DESTINATION "${python_dir}/${PROJECT_NAME}/presets" FILES_MATCHING PATTERN "*.yaml")
+install(DIRECTORY msg/ DESTINATION "${python_dir}/${PROJECT_NAME}/messages/definitions")
 
 file(GLOB_RECURSE kernels RELATIVE "${PROJECT_SOURCE_DIR}" CONFIGURE_DEPENDS "${PROJECT_NAME}/*.pyx")
 foreach(kernel ${kernels})
@@ -44,7 +45,9 @@ endforeach()
 
 function(install_entry_point name module)
   set(program "${PROJECT_BINARY_DIR}/programs/${name}")
-  file(WRITE "${program}" "#!/usr/bin/env python3\nfrom ${module} import main\n\nraise SystemExit(main())\n")
+  # The workers of `face-tracker batch` import this program, and must not run it.
+  file(WRITE "${program}"
+    "#!/usr/bin/env python3\nfrom ${module} import main\n\nif __name__ == '__main__':\n    raise SystemExit(main())\n")
   file(CHMOD "${program}" PERMISSIONS
     OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
   foreach(destination ${ARGN})

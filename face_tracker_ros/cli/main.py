@@ -6,6 +6,7 @@ import click
 
 from face_tracker_ros import __version__
 from face_tracker_ros.cli import console
+from face_tracker_ros.cli.batch import batch
 from face_tracker_ros.cli.build import build, validate
 from face_tracker_ros.cli.evaluate import evaluate
 from face_tracker_ros.cli.interruption import unwind_on_signals
@@ -14,7 +15,8 @@ from face_tracker_ros.cli.track import track
 
 
 @click.group(
-    commands=[track, evaluate, parameters, build, validate], context_settings={"help_option_names": ["-h", "--help"]}
+    commands=[track, batch, evaluate, parameters, build, validate],
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__)
 def commands() -> None:

@@ -15,12 +15,12 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("name", metavar="INPUT")
-@click.option("--out", type=PATH, required=True, metavar="FILE.csv", help="Where to write a row per face per frame.")
+@click.option("--out", type=PATH, required=True, metavar="FILE", help="A .csv or .parquet table, or an .mcap bag.")
 @click.option("--overlay", type=PATH, metavar="FILE", help="Also write an annotated video, or image for one image.")
-@click.option("--events", type=PATH, metavar="FILE.csv", help="Also write a row per blink, closure, yawn or look away.")
+@click.option("--events", type=PATH, metavar="FILE", help="Also write a row per blink, closure, yawn or look away.")
 @tracker_options
 def track(name: str, out: Path, overlay: Path | None, events: Path | None, **options: Any) -> None:
-    """Write landmarks, head pose, gaze, eye state and attention to a CSV file.
+    """Write landmarks, head pose, gaze, eye state and attention to a table or a bag.
 
     INPUT is a video, an image, a folder of images, a ROS bag, a camera (0 or /dev/video0), or an rtsp:// or http://
     URL. Ctrl-C ends a camera's recording and keeps it. The status is 3 if INPUT was damaged, and the rest is written.
@@ -44,4 +44,4 @@ def track_input(
         between_frames(source) as check_signals,
         progress(source.name, source.count) as advance,
     ):
-        return track_source(source, options, out, overlay, events, lambda: (advance(), check_signals()))
+        return track_source(source, options, out, overlay, events, lambda *_: (advance(), check_signals()))

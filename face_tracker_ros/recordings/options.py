@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from face_tracker_ros.errors import InputError
 
 if TYPE_CHECKING:
-    from face_tracker_ros.config import Config
+    from face_tracker_ros.config import Config, NodeConfig
 
 DEFAULT_FPS = 30.0
 FPS_RANGE = (0.01, 1000)
@@ -28,6 +28,9 @@ class Options:
             raise InputError(f"--fps must be from {FPS_RANGE[0]} to {FPS_RANGE[1]}, not {self.fps:g}")
 
     def tracker_config(self) -> "Config":
+        return self.configs()[0]
+
+    def configs(self) -> "tuple[Config, NodeConfig]":
         """The defaults, then the parameter file, then each `--set`."""
         from face_tracker_ros.config import Config, NodeConfig, check_names, read_parameter_file
 
@@ -38,5 +41,4 @@ class Options:
                 raise InputError(f"--set takes NAME=VALUE, not '{setting}'")
             values[name.rstrip(":").strip()] = value.strip()  # ROS users type name:=value.
         check_names(values)
-        NodeConfig().updated(values)  # They have no effect here, but a bad value is still reported.
-        return Config().updated(values)
+        return Config().updated(values), NodeConfig().updated(values)

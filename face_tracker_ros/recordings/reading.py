@@ -25,6 +25,8 @@ class DecodedFrame(NamedTuple):
     camera: Camera | None = None
     colour: np.ndarray | None = None
     """The image in BGR, if that was asked for."""
+    frame_id: str = ""
+    received_ns: int | None = None
 
 
 class Reading:
@@ -68,7 +70,7 @@ class Reading:
             self.damage.damaged(frame.file, frame.stamp_ns, frame.fault)
         else:
             self.damage.ended(frame.stamp_ns)
-        return unread._replace(image=image, camera=self._camera(frame, image), colour=colour)
+        return DecodedFrame(*unread[:3], image, self._camera(frame, image), colour, frame.frame_id, frame.received_ns)
 
     def _camera(self, frame: RecordedFrame, image: np.ndarray) -> Camera:
         """A calibration file that does not fit a file's first frame is the wrong one. Later the shape may change."""

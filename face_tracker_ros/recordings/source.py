@@ -25,6 +25,8 @@ class RecordedFrame(NamedTuple):
     """The width of a stored pixel over its height. `decode` gives square ones."""
     fault: str = ""
     """What is wrong with a frame that can be decoded all the same."""
+    received_ns: int | None = None
+    """When a bag's recorder got the image. The stamp may be of another clock."""
 
     @classmethod
     def unreadable(cls, file: str, stamp_ns: int, cause: str) -> "RecordedFrame":

@@ -8,6 +8,7 @@ import numpy as np
 from std_msgs.msg import Header
 
 from face_tracker_ros.camera import Camera
+from face_tracker_ros.messages.topics import primary_of
 from face_tracker_ros.tracking.face import Face
 from face_tracker_ros.tracking.findings import Findings
 
@@ -27,7 +28,7 @@ class Result:
 
     @property
     def primary(self) -> Face | None:
-        return self.faces[0] if self.faces and self.faces[0].primary else None
+        return primary_of(self.faces)
 
     @cached_property
     def colour(self) -> np.ndarray:

@@ -48,6 +48,30 @@ def image_counts(bag: Bag) -> Counter[str]:
     return counts
 
 
+def topic_lengths(path: Path, topic: str | None) -> dict[str, int]:
+    """The number of images on `topic`, or else on one topic of each camera.
+
+    Left out are depth, the pictures that the node makes, and the shorter of a raw topic and its compressed copy.
+    """
+    with closing(Bag(path)) as bag:
+        counts, cameras = image_counts(bag), {}
+        if topic is None and len(counts) > 1:
+            for name in sorted(counts, key=lambda name: (-counts[name], name)):
+                if not (name.startswith("/humans/") or "/debug_image" in name or _is_depth(bag, name)):
+                    cameras.setdefault(name.removesuffix("/compressed"), name)
+        return {name: counts[name] for name in sorted(cameras.values()) or [_chosen(bag, counts, topic)]}
+
+
+def _is_depth(bag: Bag, name: str) -> bool:
+    items = bag.messages({topic for topic in bag.counts if has_images(topic) and topic.name == name})
+    try:
+        for first in islice((item for item in items if isinstance(item, Message)), 1):
+            decode(deserialised(first), topic=name)
+    except InputError as error:
+        return "depth image" in str(error)
+    return False
+
+
 def _chosen(bag: Bag, counts: Counter[str], topic: str | None) -> str:
     if not counts:
         damaged = any(isinstance(item, Gap) for item in bag.messages(()))
@@ -130,7 +154,9 @@ class _Frames:
             return
         stamp_ns = image.header.stamp.sec * 10**9 + image.header.stamp.nanosec or message.received_ns
         pixels = partial(_pixels, image, message.topic.name)
-        frame = RecordedFrame(self._name, stamp_ns, pixels, self._info, image.header.frame_id)
+        frame = RecordedFrame(
+            self._name, stamp_ns, pixels, self._info, image.header.frame_id, received_ns=message.received_ns
+        )
         codec = _VIDEO_CODECS.get(getattr(image, "format", "").lower())
         if codec is None:
             yield frame

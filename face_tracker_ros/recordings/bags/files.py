@@ -10,7 +10,7 @@ from face_tracker_ros.recordings.folder import IMAGE_SUFFIXES, list_files, natur
 
 MAGICS = {".mcap": b"\x89MCAP0\r\n", ".db3": b"SQLite format 3\0", ".bag": b"#ROSBAG V2.0\n"}
 COMPRESSED = ".zstd"
-_ENDINGS = (*MAGICS, *(ending + COMPRESSED for ending in MAGICS))
+BAG_ENDINGS = (*MAGICS, *(ending + COMPRESSED for ending in MAGICS))
 _SPLIT = re.compile(r"(.*?)(?:_(\d{1,6}))?(\.\w+)", re.DOTALL)
 
 
@@ -18,8 +18,18 @@ def is_bag(path: Path) -> bool:
     if not path.is_dir():
         return path.is_file() and storage_of(path) is not None
     if (path / "metadata.yaml").is_file():
-        return bool(list_files(path, _ENDINGS)) or not list_files(path, IMAGE_SUFFIXES)
-    return bool(list_files(path, _ENDINGS)) and not list_files(path, IMAGE_SUFFIXES)
+        return bool(list_files(path, BAG_ENDINGS)) or not list_files(path, IMAGE_SUFFIXES)
+    return bool(list_files(path, BAG_ENDINGS)) and not list_files(path, IMAGE_SUFFIXES)
+
+
+def is_recorded_bag(folder: Path) -> bool:
+    """Whether a recorder made this folder, where a person would have gathered bags of one file each.
+
+    A recorder lists its files in metadata.yaml, and names them after the folder.
+    """
+    names = [file.name.removesuffix(COMPRESSED) for file in list_files(folder, BAG_ENDINGS)]
+    first_part = any(name == f"{folder.name}_0{ending}" for name in names for ending in (".mcap", ".db3"))
+    return (first_part or bool(_listed(folder))) and is_bag(folder)
 
 
 def storage_of(file: Path) -> str | None:
@@ -36,7 +46,7 @@ def bag_files(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
     # Where ROS has left a decompressed copy beside a file, the copy may be incomplete.
-    files = sorted(list_files(path, _ENDINGS), key=lambda file: file.suffix == COMPRESSED)
+    files = sorted(list_files(path, BAG_ENDINGS), key=lambda file: file.suffix == COMPRESSED)
     found = {file.name.removesuffix(COMPRESSED): file for file in files}
     listed = [name for name in _listed(path) if _SPLIT.fullmatch(name)]
     if not found.keys() & listed:

@@ -22,6 +22,7 @@ NETWORK_TIMEOUT_S = 10
 _TEXT_CODECS = ("ansi", "bintext", "xbin", "idf")
 """FFmpeg would play a text file as a film of a terminal."""
 _SHORT_PROBE = {"analyzeduration": "200000"}
+_USUAL_FRAME_BYTES = 20_000
 
 
 @contextmanager
@@ -40,6 +41,22 @@ def open_video(place: Path | str, options: Options) -> Iterator[Source]:
         frames = Timeline(path.name if path else name.rpartition("/")[2], packets, clock, fps).frames()
         count = None if live else stream.frames or None
         yield Source(name, frames, count, fps, [path] if path else [], live=live)
+
+
+def stream_lengths(path: Path, number: int | None) -> dict[int | None, int]:
+    """About how many frames that video stream has, or else each. The only stream of a file has no number."""
+    with ffmpeg_errors(), _open(path, camera=False) as container:
+        streams: dict[int | None, av.VideoStream] = dict(enumerate(_video_streams(container, str(path))))
+        if len(streams) == 1 or number is not None:
+            number = number if len(streams) > 1 else None
+            streams = {number: _choose_stream(container, str(path), number)}
+        duration_s = (container.duration or 0) / av.time_base
+        return {
+            number: stream.frames
+            or round(duration_s * float(stream.guessed_rate or DEFAULT_FPS))
+            or path.stat().st_size // _USUAL_FRAME_BYTES
+            for number, stream in streams.items()
+        }
 
 
 def _open(place: Path | str, camera: bool) -> InputContainer:
@@ -91,10 +108,15 @@ def _open_url(url: str) -> InputContainer:
     return av.open(url, "r", container_options=options, metadata_errors="replace", timeout=NETWORK_TIMEOUT_S)
 
 
-def _choose_stream(container: InputContainer, name: str, number: int | None) -> av.VideoStream:
+def _video_streams(container: InputContainer, name: str) -> list[av.VideoStream]:
     streams = [stream for stream in container.streams.video if not stream.disposition & Disposition.attached_pic]
     if not streams:
         raise InputError(f"Cannot read {name}: it holds no video")
+    return streams
+
+
+def _choose_stream(container: InputContainer, name: str, number: int | None) -> av.VideoStream:
+    streams = _video_streams(container, name)
     if number not in range(len(streams)) and (number is not None or len(streams) > 1):
         fault = "has several video streams" if number is None else f"has no video stream {number}"
         listed = "".join(f"\n  {index}: {_described(stream)}" for index, stream in enumerate(streams))

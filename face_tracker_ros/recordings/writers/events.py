@@ -8,22 +8,39 @@ from face_tracker_ros.recordings.reading import DecodedFrame
 from face_tracker_ros.tracking.findings import Findings
 
 
-class EventTable:
-    """A row for each event as it ends. Those that are still open come last."""
+class EventWriter:
+    """Adds each event once: as it ends, or last if it is still open."""
 
-    def __init__(self, file: BinaryIO) -> None:
-        self._file = file
-        self._ongoing: Iterable[Event] = ()
-        file.write(f"{','.join(Event._fields)}\n".encode())
+    _ongoing: Iterable[Event] = ()
 
     def write(self, frame: DecodedFrame, found: Findings | None) -> None:
         if found:
             self._ongoing = found.ongoing
-            self._write(found.ended)
+            self._add_all(found.ended)
 
     def close(self) -> None:
-        self._write(self._ongoing)
+        self._add_all(self._ongoing)
 
-    def _write(self, events: Iterable[Event]) -> None:
+    def add(self, event: Event) -> None:
+        raise NotImplementedError
+
+    def _add_all(self, events: Iterable[Event]) -> None:
         for event in events:
-            self._file.write(("{},{},{},{},{:.6f},{:.3f}\n".format(*event)).encode())
+            self.add(event._replace(start_s=round(event.start_s, 6), duration_s=round(event.duration_s, 3)))
+
+
+class EventList(EventWriter):
+    def __init__(self) -> None:
+        self.events: list[Event] = []
+
+    def add(self, event: Event) -> None:
+        self.events.append(event)
+
+
+class EventTable(EventWriter):
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        file.write(f"{','.join(Event._fields)}\n".encode())
+
+    def add(self, event: Event) -> None:
+        self._file.write(("{},{},{},{},{:.6f},{:.3f}\n".format(*event)).encode())

@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import Any, BinaryIO, Protocol
 
 from face_tracker_ros import InputError
+from face_tracker_ros.config import NodeConfig
 from face_tracker_ros.recordings.destinations import open_output
+from face_tracker_ros.recordings.extras import require_fleet
 from face_tracker_ros.recordings.reading import DecodedFrame
 from face_tracker_ros.recordings.source import Source
 from face_tracker_ros.recordings.writers.events import EventTable
@@ -25,20 +27,43 @@ class Writer(Protocol):
 
 Format = Callable[[BinaryIO], Writer]
 
-_RESULTS: dict[str, Format] = {".csv": Table, ".txt": Table, "": Table}
-_EVENTS: dict[str, Format] = {".csv": EventTable, ".txt": EventTable, "": EventTable}
+_CSV = (".csv", ".txt", "")
 
 
-def result_format(path: Path) -> Format:
-    if path.suffix.lower() not in _RESULTS:
-        raise InputError(f"Cannot write {path}: the results are written as CSV, so the name must end in .csv")
-    return _RESULTS[path.suffix.lower()]
+def result_format(path: Path, source: Source, node_config: NodeConfig) -> Format:
+    ending = path.suffix.lower()
+    if ending == ".parquet":
+        _check_parquet(path, source)
+        from face_tracker_ros.recordings.writers.parquet import FaceParquet
+
+        return FaceParquet
+    if ending == ".mcap":
+        from face_tracker_ros.recordings.writers.mcap import Mcap
+
+        return partial(Mcap, options=node_config, camera_name=source.topic)
+    if ending not in _CSV:
+        raise InputError(f"Cannot write {path}: the name must end in .csv, .parquet or .mcap")
+    return Table
 
 
-def events_format(path: Path) -> Format:
-    if path.suffix.lower() not in _EVENTS:
-        raise InputError(f"Cannot write {path}: the events are written as CSV, so the name must end in .csv")
-    return _EVENTS[path.suffix.lower()]
+def events_format(path: Path, source: Source) -> Format:
+    if path.suffix.lower() == ".parquet":
+        _check_parquet(path, source)
+        from face_tracker_ros.recordings.writers.parquet import EventParquet
+
+        return EventParquet
+    if path.suffix.lower() not in _CSV:
+        raise InputError(f"Cannot write {path}: the name of the events must end in .csv or .parquet")
+    return EventTable
+
+
+def _check_parquet(path: Path, source: Source) -> None:
+    require_fleet("Parquet", "pyarrow")
+    if source.live:
+        raise InputError(
+            f"Will not write {path}: a Parquet file is lost unless it is finished, "
+            f"and {source.name} cannot be read again. Write a .csv file"
+        )
 
 
 def overlay_format(path: Path, source: Source) -> Format:
@@ -56,12 +81,12 @@ class Output:
     """A writer and its file, as a context. After a failed write, the file ends as that of a failed run does."""
 
     def __init__(self, path: Path, output_format: Format, live: bool) -> None:
-        self._path, self._format, self._live = path, output_format, live
+        self.path, self._format, self._live = path, output_format, live
         self._stack = ExitStack()
 
     def __enter__(self) -> "Output":
         with self._naming_errors(), ExitStack() as stack:
-            self._writer = self._format(stack.enter_context(open_output(self._path, self._live)))
+            self._writer = self._format(stack.enter_context(open_output(self.path, self._live)))
             stack.callback(self._writer.close)
             self._stack = stack.pop_all()
         return self
@@ -75,7 +100,7 @@ class Output:
             self._writer.write(frame, found)
         except OSError as error:
             self.__exit__(type(error), error, error.__traceback__)
-            error.filename = str(self._path)
+            error.filename = str(self.path)
             raise
 
     @contextmanager
@@ -83,5 +108,5 @@ class Output:
         try:
             yield
         except OSError as error:
-            error.filename = str(self._path)
+            error.filename = str(self.path)
             raise

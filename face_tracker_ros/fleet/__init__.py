@@ -1,0 +1,1 @@
+"""Many recordings at once, on Dask. `batch.run_batch` is the whole procedure."""
