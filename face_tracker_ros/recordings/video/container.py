@@ -4,6 +4,7 @@ import errno
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import av
 from av.container import InputContainer
@@ -22,6 +23,8 @@ NETWORK_TIMEOUT_S = 10
 _TEXT_CODECS = ("ansi", "bintext", "xbin", "idf")
 """FFmpeg would play a text file as a film of a terminal."""
 _SHORT_PROBE = {"analyzeduration": "200000"}
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.partition(".")[0]) < 19 else {}
+"""Without this, PyAV up to 18 refuses a file whose tags are not UTF-8. Later releases have no such argument."""
 _USUAL_FRAME_BYTES = 20_000
 
 
@@ -69,7 +72,7 @@ def _open(place: Path | str, camera: bool) -> InputContainer:
             return av.open(str(place), "r", "v4l2", container_options={"video_size": "640x480", **_SHORT_PROBE})
         if place.is_file():
             return _open_file(place)
-        return av.open(f"file:{place}", "r", container_options=_SHORT_PROBE, metadata_errors="replace")
+        return av.open(f"file:{place}", "r", container_options=_SHORT_PROBE, **_ANY_TAGS)
     except av.FFmpegError as error:
         if isinstance(error, av.ExitError):
             unusable = f"it gave no answer for {NETWORK_TIMEOUT_S} s"
@@ -82,11 +85,11 @@ def _open(place: Path | str, camera: bool) -> InputContainer:
 
 def _open_file(path: Path) -> InputContainer:
     """An AVI file's frames carry no numbers. They keep them after a damaged part only if they are read by the index."""
-    container = av.open(f"file:{path}", "r", metadata_errors="replace")
+    container = av.open(f"file:{path}", "r", **_ANY_TAGS)
     if container.format.name != "avi" or not all(map(_is_indexed, container.streams.video)):
         return container
     container.close()
-    return av.open(f"file:{path}", "r", container_options={"fflags": "+sortdts"}, metadata_errors="replace")
+    return av.open(f"file:{path}", "r", container_options={"fflags": "+sortdts"}, **_ANY_TAGS)
 
 
 def _is_indexed(stream: av.VideoStream) -> bool:
@@ -105,7 +108,7 @@ def _open_url(url: str) -> InputContainer:
     if authorities := ssl.get_default_verify_paths().cafile:
         options["ca_file"] = authorities
     url = f"{scheme.lower()}://{rest}"
-    return av.open(url, "r", container_options=options, metadata_errors="replace", timeout=NETWORK_TIMEOUT_S)
+    return av.open(url, "r", container_options=options, **_ANY_TAGS, timeout=NETWORK_TIMEOUT_S)
 
 
 def _video_streams(container: InputContainer, name: str) -> list[av.VideoStream]:
