@@ -4,6 +4,7 @@ import errno
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import av
 from av.container import InputContainer
@@ -22,6 +23,9 @@ NETWORK_TIMEOUT_S = 10
 _TEXT_CODECS = ("ansi", "bintext", "xbin", "idf")
 """FFmpeg would play a text file as a film of a terminal."""
 _SHORT_PROBE = {"analyzeduration": "200000"}
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.partition(".")[0]) < 19 else {}
+"""Without this, PyAV up to 18 refuses a file whose tags are not UTF-8. Later releases have no such argument."""
+_USUAL_FRAME_BYTES = 20_000
 
 
 @contextmanager
@@ -42,6 +46,22 @@ def open_video(place: Path | str, options: Options) -> Iterator[Source]:
         yield Source(name, frames, count, fps, [path] if path else [], live=live)
 
 
+def stream_lengths(path: Path, number: int | None) -> dict[int | None, int]:
+    """About how many frames that video stream has, or else each. The only stream of a file has no number."""
+    with ffmpeg_errors(), _open(path, camera=False) as container:
+        streams: dict[int | None, av.VideoStream] = dict(enumerate(_video_streams(container, str(path))))
+        if len(streams) == 1 or number is not None:
+            number = number if len(streams) > 1 else None
+            streams = {number: _choose_stream(container, str(path), number)}
+        duration_s = (container.duration or 0) / av.time_base
+        return {
+            number: stream.frames
+            or round(duration_s * float(stream.guessed_rate or DEFAULT_FPS))
+            or path.stat().st_size // _USUAL_FRAME_BYTES
+            for number, stream in streams.items()
+        }
+
+
 def _open(place: Path | str, camera: bool) -> InputContainer:
     unusable = "it is damaged, or is no video, image or bag"
     try:
@@ -52,7 +72,7 @@ def _open(place: Path | str, camera: bool) -> InputContainer:
             return av.open(str(place), "r", "v4l2", container_options={"video_size": "640x480", **_SHORT_PROBE})
         if place.is_file():
             return _open_file(place)
-        return av.open(f"file:{place}", "r", container_options=_SHORT_PROBE, metadata_errors="replace")
+        return av.open(f"file:{place}", "r", container_options=_SHORT_PROBE, **_ANY_TAGS)
     except av.FFmpegError as error:
         if isinstance(error, av.ExitError):
             unusable = f"it gave no answer for {NETWORK_TIMEOUT_S} s"
@@ -65,11 +85,11 @@ def _open(place: Path | str, camera: bool) -> InputContainer:
 
 def _open_file(path: Path) -> InputContainer:
     """An AVI file's frames carry no numbers. They keep them after a damaged part only if they are read by the index."""
-    container = av.open(f"file:{path}", "r", metadata_errors="replace")
+    container = av.open(f"file:{path}", "r", **_ANY_TAGS)
     if container.format.name != "avi" or not all(map(_is_indexed, container.streams.video)):
         return container
     container.close()
-    return av.open(f"file:{path}", "r", container_options={"fflags": "+sortdts"}, metadata_errors="replace")
+    return av.open(f"file:{path}", "r", container_options={"fflags": "+sortdts"}, **_ANY_TAGS)
 
 
 def _is_indexed(stream: av.VideoStream) -> bool:
@@ -88,13 +108,18 @@ def _open_url(url: str) -> InputContainer:
     if authorities := ssl.get_default_verify_paths().cafile:
         options["ca_file"] = authorities
     url = f"{scheme.lower()}://{rest}"
-    return av.open(url, "r", container_options=options, metadata_errors="replace", timeout=NETWORK_TIMEOUT_S)
+    return av.open(url, "r", container_options=options, **_ANY_TAGS, timeout=NETWORK_TIMEOUT_S)
 
 
-def _choose_stream(container: InputContainer, name: str, number: int | None) -> av.VideoStream:
+def _video_streams(container: InputContainer, name: str) -> list[av.VideoStream]:
     streams = [stream for stream in container.streams.video if not stream.disposition & Disposition.attached_pic]
     if not streams:
         raise InputError(f"Cannot read {name}: it holds no video")
+    return streams
+
+
+def _choose_stream(container: InputContainer, name: str, number: int | None) -> av.VideoStream:
+    streams = _video_streams(container, name)
     if number not in range(len(streams)) and (number is not None or len(streams) > 1):
         fault = "has several video streams" if number is None else f"has no video stream {number}"
         listed = "".join(f"\n  {index}: {_described(stream)}" for index, stream in enumerate(streams))
