@@ -63,15 +63,15 @@ class Config(Parameters):
         (0.0, 100.0), "The nearest and the farthest that a face may be from the camera.", unit="m", low=0, high=100
     )
     memory_s: float = parameter(
-        2.0, "How long a lost face keeps its id, and its role as the primary one.", unit="s", low=0, high=600
+        2.0, "How long after a person was last seen they can get their id back. Then all that is known of them goes.", unit="s", low=0, high=600
     )
     hold_s: float = parameter(
-        0.8, "How much of that time it keeps its place among max_faces from a newcomer.", unit="s", low=0, high=600
+        0.8, "How long a hidden person still counts towards max_faces, so that nobody else is reported in their stead.", unit="s", low=0, high=600
     )
     mounting: str = parameter(
         "none",
-        "What carries the camera. Mounted angles are zero for a head that looks along a vehicle's x axis, "
-        "or against a robot's.",
+        "What the camera is fixed to. The mounted angles are zero for a person who faces forwards in a vehicle, "
+        "or who stands in front of a robot and faces it.",
         choices=("none", "vehicle", "robot"),
     )
     mounting_rpy_deg: tuple[float, ...] = parameter(

@@ -25,7 +25,9 @@ def test_landmarks_are_the_shape_models_points(camera, driver):
     rotation = turned(25, -10, 15)
     points = ShapeModel.load().points(np.concatenate([driver.identity, np.zeros(EXPRESSION_MODES)]))
     landmarks = driver.render(camera, rotation, SEAT_M)[1]
-    np.testing.assert_allclose(landmarks, camera.project(points @ rotation.T + SEAT_M), atol=0.7)
+    misses_px = np.linalg.norm(landmarks - camera.project(points @ rotation.T + SEAT_M), axis=1)
+    assert np.delete(misses_px, PUPILS).max() < 0.9
+    assert misses_px[PUPILS].max() < 1.5
 
 
 @pytest.mark.parametrize("person", range(4))

@@ -19,7 +19,6 @@ from face_tracker_ros.synthetic.motion import SEAT_M, turned
 from face_tracker_ros.tracking.fitting.grey import GreyPatches, _match
 from face_tracker_ros.tracking.fitting.grey.alignment import Alignment
 from face_tracker_ros.tracking.fitting.grey.matching import Matcher
-from face_tracker_ros.tracking.fitting.patch_search import fit_head
 from face_tracker_ros.tracking.geometry.head import Head
 from face_tracker_ros.tracking.geometry.view import View
 
@@ -132,7 +131,7 @@ def test_the_papers_range_is_reached_at_ten_degrees_a_frame(camera, patches, end
             translation = (0, 0, 0.6) - turned(*angles) @ (-0.08, 0, -0.02)
             image = driver.render(camera, turned(*angles), translation, body=turned(*angles / 2))[0]
             start = head if angles.any() else head_at(translation=translation)
-            fit = start and fit_head(patches, image, camera, start, fresh=not angles.any())
+            fit = start and patches.fit(image, camera, start, fresh=not angles.any())
             head = fit and fit.head
         misses.append(miss_deg(head.rotation, turned(*end)) if head else 180)
     assert np.median(misses) < 10
@@ -140,12 +139,12 @@ def test_the_papers_range_is_reached_at_ten_degrees_a_frame(camera, patches, end
 
 def test_a_camera_below_the_head_has_its_starting_pitch(camera, driver, patches):
     image = driver.render(camera, turned(0, -45, 0), SEAT_M)[0]
-    fit = fit_head(patches, image, camera, head_at(0, -40, 0), fresh=True)
+    fit = patches.fit(image, camera, head_at(0, -40, 0), fresh=True)
     assert miss_deg(fit.head.rotation, turned(0, -45, 0)) < 8
 
 
 def test_points_that_face_away_have_no_confidence(camera, driver, patches):
-    fit = fit_head(patches, driver.render(camera, turned(60), SEAT_M)[0], camera, head_at(60), fresh=True)
+    fit = patches.fit(driver.render(camera, turned(60), SEAT_M)[0], camera, head_at(60), fresh=True)
     assert fit.confidence[13:17].max() == 0
     assert fit.confidence[36:42].min() > 0.2
 
@@ -153,7 +152,7 @@ def test_points_that_face_away_have_no_confidence(camera, driver, patches):
 def test_a_hand_lowers_the_quality_and_widens_the_covariance(camera, driver, patches):
     image, landmarks = driver.render(camera, turned(), SEAT_M)
     clear, hidden = (
-        fit_head(patches, picture, camera, head_at(), fresh=True)
+        patches.fit(picture, camera, head_at(), fresh=True)
         for picture in (image, with_hand(image, landmarks[8] + (0, 15), 55))
     )
     assert hidden.quality < clear.quality - 0.1
@@ -165,14 +164,14 @@ def test_no_face_fails_the_match_test(camera, patches, fresh):
     noise = np.random.default_rng(0).integers(0, 256, (480, 640), np.uint8)
     for image in (cabin(camera), noise, np.zeros_like(noise), np.full_like(noise, 255)):
         for x in (-0.2, 0, 0.2, 3):
-            assert fit_head(patches, image, camera, head_at(translation=(x, 0, 0.6)), fresh) is None
+            assert patches.fit(image, camera, head_at(translation=(x, 0, 0.6)), fresh) is None
 
 
 def test_a_speck_fails_the_scale_test(camera, driver, patches):
     for distance_m, passes in ((1.8, True), (4.0, False)):
         head = head_at(translation=(0, 0, distance_m))
         image = driver.render(camera, head.rotation, head.translation)[0]
-        assert (fit_head(patches, image, camera, head, fresh=True) is not None) == passes
+        assert (patches.fit(image, camera, head, fresh=True) is not None) == passes
 
 
 def test_a_texture_for_other_points_is_refused(tmp_path):

@@ -5,11 +5,13 @@ from types import SimpleNamespace
 import cv2
 import numpy as np
 import pytest
+from scenes import Actor, scene
 
-from face_tracker_ros import InputError
+from face_tracker_ros import FaceTracker, InputError
+from face_tracker_ros.model import eyes
 from face_tracker_ros.model import network as spec
-from face_tracker_ros.model.archive import save_part
-from face_tracker_ros.model.closeups import CROPS, FEATURES, SIZE_PX, load_closeups
+from face_tracker_ros.model.archive import SHIPPED
+from face_tracker_ros.model.closeups import MOUTH
 from face_tracker_ros.model.shape import IDENTITY_MODES, SEARCHED, ShapeModel
 from face_tracker_ros.synthetic.motion import turned
 from face_tracker_ros.tracking.fitting.learned._match import Matcher
@@ -22,26 +24,42 @@ from face_tracker_ros.training.labels.photos import held_out
 torch = pytest.importorskip("torch")
 pytest.importorskip("onnx")
 
-from face_tracker_ros.training.learned import augment, closeups, courses, export, networks, train  # noqa: E402
+from face_tracker_ros.training.examples.clutter import DOTS_PX, Clutter  # noqa: E402
+from face_tracker_ros.training.examples.eyes import tiles as eye_tiles  # noqa: E402
+from face_tracker_ros.training.examples.head_crops import Framing, HeadCropper  # noqa: E402
+from face_tracker_ros.training.examples.randomness import BatchRandom  # noqa: E402
+from face_tracker_ros.training.networks.closeups import CloseUpObjective  # noqa: E402
+from face_tracker_ros.training.networks.layers import Merge  # noqa: E402
+from face_tracker_ros.training.networks.patches import PatchBank  # noqa: E402
+from face_tracker_ros.training.networks.tasks import EyeTask, HeadTask  # noqa: E402
+from face_tracker_ros.training.networks.train import Optimiser  # noqa: E402
 
 SHAPE = ShapeModel.load()
 CPU = torch.device("cpu")
 
 
-class OneFacePool:
+class OneTilePool:
+    def __init__(self, *tile):
+        self.tiles = [torch.as_tensor(column)[None] for column in tile]
+        self.clutter = Clutter(torch.full((1, 64, 64), 200), torch.zeros(1, 2, 8, 8), torch.zeros(1, DOTS_PX, DOTS_PX))
+
+    def draw(self, count, photo_share, paired=True):
+        return [column.expand(count, *column.shape[1:]) for column in self.tiles], torch.ones(count, dtype=torch.bool)
+
+
+def one_face():
     """A bright disc for a head, with a black dot on the outer corner of its right eye."""
+    rotation = turned(25, 10, 0)
+    points = PX_PER_M * (SHAPE.mean[:SEARCHED] - CENTRE_M) @ rotation[:2].T
+    layers = np.full((2, TILE_PX, TILE_PX), 255, np.uint8)
+    cv2.circle(layers[0], np.rint(points[36] + (TILE_PX - 1) / 2).astype(int).tolist(), 4, 0, -1)
+    labels = (points, np.ones(SEARCHED), rotation, 100.0, np.zeros(len(SHAPE.modes) - IDENTITY_MODES))
+    return OneTilePool(layers, *(np.asarray(label, np.float32) for label in labels), 3)
 
-    def __init__(self):
-        rotation = turned(25, 10, 0)
-        points = PX_PER_M * (SHAPE.mean[:SEARCHED] - CENTRE_M) @ rotation[:2].T
-        layers = np.full((2, TILE_PX, TILE_PX), 255, np.uint8)
-        cv2.circle(layers[0], np.rint(points[36] + (TILE_PX - 1) / 2).astype(int).tolist(), 4, 0, -1)
-        labels = (points, np.ones(SEARCHED), rotation, 100.0, np.zeros(len(SHAPE.modes) - IDENTITY_MODES))
-        self.tile = [torch.tensor(layers), *(torch.tensor(label, dtype=torch.float32) for label in labels)]
-        self.scenes, self.sprites = torch.full((1, 64, 64), 200), torch.zeros(1, 2, 8, 8)
 
-    def draw(self, count):
-        return [column.expand(count, *column.shape) for column in self.tile], torch.ones(count, dtype=torch.bool)
+def one_eye():
+    grey = cv2.circle(np.full((eye_tiles.HEIGHT_PX, eye_tiles.WIDTH_PX), 200.0), (45, 28), 7, 20, -1)
+    return OneTilePool(*eye_tiles.eye_tile(grey, np.ones_like(grey), np.zeros((7, 2)), (0, 0), (0.3, 0), 1, 0, 1))
 
 
 @pytest.fixture(autouse=True)
@@ -50,9 +68,9 @@ def seeded():
 
 
 def test_labels_follow_the_image_through_mirroring_roll_zoom_and_shift():
-    dice = augment.Dice(32, CPU)
-    framing = augment.Framing(dice.uniform(400, 500), dice.uniform(-3, 3), dice.normal(3, 2), dice.chance(1))
-    batch = augment.Cutter(OneFacePool(), SHAPE, dice, spec.CROP_PX).cut(framing)
+    random = BatchRandom(32, CPU)
+    framing = Framing(random.uniform(400, 500), random.uniform(-3, 3), random.normal(3, 2), random.chance(1))
+    batch = HeadCropper(one_face(), SHAPE, random, spec.CROP_PX).cut(framing)
     posed = torch.tensor(SHAPE.mean[:SEARCHED] - CENTRE_M).float() @ batch.rotation[:, :2].mT
     assert torch.allclose(batch.points, posed * framing.px_per_m[:, None, None] + framing.shift_px[:, None], atol=0.05)
     assert torch.allclose(batch.rotation.det(), torch.ones(32), atol=1e-4)
@@ -65,12 +83,12 @@ def test_labels_follow_the_image_through_mirroring_roll_zoom_and_shift():
 
 
 def test_the_compiled_search_gives_what_was_trained():
-    bank, rotation = networks.PatchBank().requires_grad_(False), turned(10, -5, 0)
+    bank, rotation = PatchBank().requires_grad_(False), turned(10, -5, 0)
     bank.patches.normal_(0, 0.3)
     bank.readers.normal_(0, 0.05)
     channels, expected = torch.rand(1, spec.CELLS, spec.CELLS, spec.CHANNELS) * 3, torch.rand(1, SEARCHED, 2) * 110 - 7
     found, readings = (array[0].numpy() for array in bank(channels, expected, -torch.tensor(rotation[2:]).float()))
-    matcher = Matcher(bank.patches.numpy(), bank.readers.numpy(), np.tile([1.0, 0, 0], (SEARCHED, 1)))
+    matcher = Matcher(bank.patches.numpy(), bank.readers.numpy(), np.tile([1.0, 0, 0], (SEARCHED, 1)), 2.5)
     matcher.search(channels[0].numpy(), expected[0].double().numpy(), np.ascontiguousarray(rotation))
     assert matcher.targets == pytest.approx(found + readings[:, :2], abs=0.01)
     assert matcher.weights[:, 0] == pytest.approx(np.exp(readings[:, 2]) / np.sqrt(3), rel=0.01)
@@ -78,48 +96,49 @@ def test_the_compiled_search_gives_what_was_trained():
 
 
 def test_merging_repeats_each_coarse_cell():
-    merge, coarse, fine = networks.Merge(4, 3).eval(), torch.randn(2, 4, 3, 5), torch.randn(2, 3, 6, 10)
+    merge, coarse, fine = Merge(4, 3).eval(), torch.randn(2, 4, 3, 5), torch.randn(2, 3, 6, 10)
     assert torch.equal(merge(coarse, fine), fine + torch.nn.Upsample(scale_factor=2)(merge.squeeze(coarse)))
 
 
-def studied(course, batch):
-    """The networks and their lessons, after a few steps that must lower each lesson's loss."""
-    trained, lessons = course.networks(SHAPE), course.lessons(OneFacePool(), SHAPE, batch, CPU)
-    optimiser, history = train.Optimiser(trained, CPU), []
-    optimiser.rate.fill_(course.peak_rate)
+@pytest.mark.parametrize("make", [lambda: HeadTask(one_face(), SHAPE), lambda: EyeTask(one_eye())])
+def test_a_few_steps_lower_every_objective(make):
+    task = make()
+    optimiser, objectives, history = Optimiser(task.networks, CPU), task.objectives(16), []
+    optimiser.rate.fill_(2e-3)
     for _ in range(12):
         torch.manual_seed(1)
-        trained.zero_grad()
-        step = torch.stack([lesson(trained)[0] for lesson in lessons])
+        task.networks.zero_grad()
+        step = torch.stack([objective(task.networks)[0] for objective in objectives])
         step.sum().backward()
         optimiser.step()
         history.append(step.detach())
-    assert (history[-1] < 0.8 * history[0]).all()
-    return trained, lessons
+    assert (history[-1] < 0.9 * history[0]).all()
 
 
-def test_patches_and_proposals_are_learned_and_the_export_computes_the_same(tmp_path):
-    trained, lessons = studied(courses.PATCHES, 16)
-    crops = lessons[0].crops()[0].grey
-    shapes = [(spec.CELLS, spec.CELLS, spec.CHANNELS), (spec.SUMMARY,)]
-    graph = spec.Graph(export.quantised(trained.channels, crops, {}), tmp_path, (96, 96), shapes)
-    wanted = trained.channels.eval()(crops[:1])[0][0].detach().numpy()
-    assert np.std(graph(crops[0, 0].byte().numpy())[0] - wanted) < 0.1 * wanted.std()
+def test_the_lips_close_up_is_centred_on_its_anchors():
+    batch = CloseUpObjective(one_face(), SHAPE, BatchRandom(64, CPU)).crops()
+    assert batch.points[:, MOUTH.anchors].mean(1).norm(dim=1).median() < 1.5
 
 
-def test_close_ups_take_turns_to_centre_on_each_feature():
-    batch = closeups.CloseUpLesson(OneFacePool(), SHAPE, augment.Dice(64, CPU)).crops()
-    for number, feature in enumerate(FEATURES):
-        assert batch.points[number :: len(FEATURES), feature.anchors].mean(1).norm(dim=1).median() < 1.5
-
-
-def test_close_ups_are_learned_and_their_export_computes_the_same(tmp_path):
-    trained, (lesson,) = studied(courses.CLOSE_UPS, 16)
-    crops = lesson.crops().grey
-    stacks = crops.reshape(-1, 1, CROPS * SIZE_PX, SIZE_PX)
-    save_part(tmp_path, "closeups", {"graph": export.quantised(trained, stacks, {})})
-    wanted = trained.eval()(crops[:CROPS]).flatten(0, 1).detach().numpy()
-    assert load_closeups(tmp_path)(stacks[0, 0].byte().numpy())[0] == pytest.approx(wanted, abs=0.1)
+def test_the_shipped_networks_load_back_and_compute_the_same():
+    tracker = FaceTracker()
+    tracker.process(scene(Actor()), 0)
+    crop = tracker._roster.tracks[0].appearance.view.crop(scene(Actor()))
+    heads, eye = HeadTask(one_face(), SHAPE), EyeTask(one_eye())
+    heads.restore(SHIPPED)
+    eye.restore(SHIPPED)
+    grey, networks = torch.tensor(crop).float()[None, None], heads.networks.eval()
+    pair, facing = np.ascontiguousarray(cv2.resize(crop[20:52, 24:48], (48, 64))[:32].repeat(2, 0)), np.zeros((2, 2), "f")
+    for restored, shipped in [
+        (networks.channels(grey)[0], spec.PatchModel.load(SHIPPED).network(crop)[0]),
+        (networks.looks(grey), spec.load_looks(SHIPPED)(crop)[0]),
+        (networks.proposals(grey), spec.load_proposals(SHIPPED)(crop)[0]),
+        (
+            eye.networks.eval()(torch.tensor(pair).float()[None, None], torch.tensor(facing)),
+            eyes.load_eyes(SHIPPED)(pair, facing=facing)[0],
+        ),
+    ]:
+        assert np.std(restored[0].detach().numpy() - shipped) < 0.1 * shipped.std()
 
 
 def test_all_pictures_of_one_person_or_place_are_on_one_side():

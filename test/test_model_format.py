@@ -3,6 +3,7 @@
 import io
 import shutil
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -24,7 +25,7 @@ def test_a_part_comes_back_as_saved(tmp_path):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"format_version": 2}, "version 2"),
+        ({"format_version": 3}, "version 3"),
         ({"weights": np.ones(3)}, "'weights' has the shape"),
         ({"points": np.ones(2)}, "'points' has the shape"),
         ({"weights": np.array([1, np.nan])}, "not finite"),
@@ -89,6 +90,27 @@ def test_a_model_without_close_ups_tracks_and_one_with_damaged_ones_is_refused(t
     assert is_on(face, truth, 0.02)
 
 
+@pytest.mark.parametrize("part", ["eyes", "looks", "blends"])
+def test_a_damaged_part_is_not_replaced_by_the_shipped_one(tmp_path, part):
+    path = shutil.copytree(SHIPPED, tmp_path / "model") / f"{part}.npz"
+    path.write_bytes(path.read_bytes()[:99])
+    with pytest.raises(InputError, match=f"{part}.npz"):
+        FaceTracker(Config(model=str(path.parent)))
+
+
+def test_a_model_of_format_1_still_tracks_and_borrows_the_newer_parts(tmp_path):
+    """Its close-up network, of eyes and lips, is the released one. The other parts have kept their arrays."""
+    shutil.copy(Path(__file__).with_name("format_1") / "closeups.npz", tmp_path)
+    for part in PARTS["learned"]:
+        with np.load(SHIPPED / f"{part}.npz") as arrays:
+            kept = {name: arrays[name] for name in arrays if name != "span_m"}
+        np.savez(tmp_path / f"{part}.npz", **kept | {"format_version": 1})
+    image, (truth,) = stage(Actor())
+    (face,) = FaceTracker(Config(model=str(tmp_path))).process(image, 0)
+    assert is_on(face, truth, 0.02)
+    assert face.eyes == "open"
+
+
 def test_damage_is_named_even_in_an_array_that_is_not_needed(tmp_path):
     path = shutil.copytree(SHIPPED, tmp_path / "model") / "templates.npz"
     with zipfile.ZipFile(path) as archive:
@@ -117,5 +139,5 @@ def test_a_graph_that_is_not_this_network_is_refused(tmp_path, graph):
         FaceTracker(Config(model=str(folder)))
 
 
-def test_the_shipped_model_is_under_five_megabytes():
-    assert sum(path.stat().st_size for path in SHIPPED.iterdir()) < 5_000_000
+def test_the_shipped_model_is_under_six_megabytes():
+    assert sum(path.stat().st_size for path in SHIPPED.iterdir()) < 6_000_000

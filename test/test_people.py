@@ -1,4 +1,5 @@
 import gc
+import pickle
 import weakref
 
 import numpy as np
@@ -123,13 +124,13 @@ def test_a_neighbour_just_outside_the_seat_does_not_inherit_the_id():
 
 @pytest.mark.parametrize("weak_face_stays", [True, False])
 def test_a_weak_track_does_not_keep_out_a_convincing_face(monkeypatch, weak_face_stays):
-    judge = LearnedPatches.judge
+    real = LearnedPatches.fit
 
-    def doubting_the_driver(self, *arguments):
-        fit = judge(self, *arguments)
+    def doubting_the_driver(*arguments, **options):
+        fit = real(*arguments, **options)
         return fit._replace(quality=0.3) if fit and fit.head.translation[0] > 0 else fit
 
-    monkeypatch.setattr(LearnedPatches, "judge", doubting_the_driver)
+    monkeypatch.setattr(LearnedPatches, "fit", doubting_the_driver)
     both = scene(DRIVER, PASSENGER)
     assert FaceTracker().process(both, 0)[0].pose.translation[0] < 0
     results = play(FaceTracker(), [scene(DRIVER)] * 20 + [both if weak_face_stays else scene(PASSENGER)] * 15)
@@ -137,12 +138,55 @@ def test_a_weak_track_does_not_keep_out_a_convincing_face(monkeypatch, weak_face
     assert [(face.id, face.primary) for face in results[-1]] == [(2, True)]
 
 
-def test_the_id_waits_where_the_face_was_last_seen_well(monkeypatch):
-    tracker, judge = FaceTracker(), LearnedPatches.judge
-    play(tracker, [scene(Actor(0, (0.22, 0, 0.7)))] * 3)
-    monkeypatch.setattr(LearnedPatches, "judge", lambda *a: (fit := judge(*a)) and fit._replace(quality=0.3))
-    play(tracker, [scene(Actor(0, (x, 0, 0.7))) for x in np.linspace(0.2, -0.25, 20)] + [scene()] * 30, start_s=0.1)
-    assert ids(play(tracker, [scene(Actor(0, (0.22, 0, 0.7)))] * 9, start_s=1.8)[-1]) == [1]
+@pytest.mark.parametrize("person", range(4))
+def test_somebody_else_in_the_same_place_gets_a_new_id(person):
+    images = [scene(Actor(person))] * 10 + [scene()] * 30 + [scene(Actor(person + 4))] * 30
+    assert {face.id for faces in play(FaceTracker(), images)[40:] for face in faces} == {2}
+
+
+@pytest.mark.parametrize("person", range(4))
+def test_somebody_who_returns_elsewhere_and_in_dimmer_light_keeps_their_id(person):
+    back = scene(Actor(person, (0.15, 0, 0.8))) // 4 * 3
+    results = play(FaceTracker(), [scene(Actor(person))] * 10 + [scene()] * 30 + [back] * 20)
+    assert {face.id for faces in results[40:] for face in faces} == {1}
+
+
+def test_ids_hold_while_the_camera_jerks_by_the_gap_between_two_people():
+    image, truths = stage(Actor(0, (-0.1, 0, 1)), Actor(1, (0.15, 0, 1)))
+    tracker = FaceTracker(Config(max_faces=4))
+    for index, shift_px in enumerate([0] * 5 + [70] + [140] * 20):
+        faces = tracker.process(np.roll(image, shift_px, 1), index / 30)
+        assert all(is_on(face, np.add(truths[face.id - 1], (shift_px, 0))) for face in faces)
+    assert ids(faces) == [1, 2]
+
+
+def test_a_passer_by_teaches_the_track_behind_them_nothing():
+    tracker, seated = FaceTracker(), Actor(0, (0, 0, 0.9))
+    play(tracker, [scene(seated)] * 10)
+    (track,) = tracker._roster.tracks
+    before = pickle.dumps((track.appearance.shape, track.gallery))
+    passing = [scene(seated, Actor(5, (0, 0, 0.8), (yaw, 0, 0))) for yaw in range(0, 40, 2)]
+    assert not any(1 in ids(faces) for faces in play(tracker, passing, start_s=10 / 30))
+    assert pickle.dumps((track.appearance.shape, track.gallery)) == before
+
+
+def test_a_reset_also_drops_the_faces_that_wait_for_an_id():
+    tracker = FaceTracker()
+    play(tracker, [scene(DRIVER)] * 3 + [scene(PASSENGER)] * 15)
+    assert tracker._roster.tentative
+    tracker.reset()
+    assert not tracker._roster.tentative
+    assert not any(play(tracker, [scene()] * 3))
+
+
+@pytest.mark.parametrize("fov_deg", [60, 85, 110])
+def test_in_a_car_no_passenger_stands_in_for_the_driver(fov_deg):
+    driver, behind = Actor(0, (0.14, 0, 0.65)), Actor(1, (-0.02, -0.05, 1.2))
+    tracker = FaceTracker(Config.from_yaml("in_car.yaml").updated({"horizontal_fov_deg": fov_deg}))
+    both = scene(driver, behind)
+    results = play(tracker, [both] * 5 + [scene(behind)] * 180 + [both] * 15)
+    assert not any(results[10:185])
+    assert ids(results[-1]) == [1]
 
 
 def test_live_changes_of_the_limit_and_the_seat_apply_at_once():
@@ -154,13 +198,15 @@ def test_live_changes_of_the_limit_and_the_seat_apply_at_once():
     assert 1 not in ids(tracker.process(both, 0.06))
 
 
-@pytest.mark.parametrize("end", ["leaving", "reset"])
+@pytest.mark.parametrize("end", ["leaving", "reset", "silence"])
 def test_what_was_learned_about_a_person_goes_with_the_track(end):
     tracker = FaceTracker()
     play(tracker, [scene(DRIVER)] * 5)
-    learned = [weakref.ref(part) for part in tracker._people.tracks[0].person]
+    learned = [weakref.ref(getattr(tracker._roster.tracks[0], name)) for name in ("appearance", "gallery")]
     if end == "reset":
         tracker.reset()
+    elif end == "silence":
+        tracker.idle(tracker.config.memory_s + 0.1)
     else:
         play(tracker, [scene()] * 80, start_s=0.2)
     gc.collect()

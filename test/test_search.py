@@ -8,7 +8,7 @@ from face_tracker_ros.tracking.detection.scans import Plan
 from face_tracker_ros.tracking.detection.viola_jones import ViolaJones
 from face_tracker_ros.tracking.geometry.head import CENTRE_M, FRONTAL, WIDTH_M
 from face_tracker_ros.tracking.geometry.spots import Spot, locate, place
-from face_tracker_ros.tracking.methods import load_methods
+from face_tracker_ros.tracking.methods import load_method
 
 
 def of_width(width_px, x_px=320, angles_deg=(0, 0, 0)):
@@ -64,8 +64,8 @@ def test_full_searches_are_rare_however_a_face_flickers():
 @pytest.mark.parametrize("size", [(640, 480), (1920, 1080), (540, 960), (3840, 2160)])
 def test_some_scan_holds_every_face_whole(size):
     config, rng = Config(), np.random.default_rng(0)
-    methods = load_methods(config)
-    areas = [area for by, area in Plan(methods, config, Camera.default(*size)).scans if by is methods.network]
+    detectors = load_method(config).detectors
+    areas = [area for by, area in Plan(detectors, config, Camera.default(*size)).scans if by is detectors[-1]]
     for width in np.geomspace(41, min(size), 300):
         x, y = rng.uniform(0, np.subtract(size, width))
         assert any(
@@ -76,8 +76,8 @@ def test_some_scan_holds_every_face_whole(size):
 
 def test_the_largest_image_takes_no_more_scans_than_twice_4k():
     config = Config()
-    methods = load_methods(config)
-    huge, uhd = (len(Plan(methods, config, Camera.default(*size)).scans) for size in [(8192, 8192), (3840, 2160)])
+    detectors = load_method(config).detectors
+    huge, uhd = (len(Plan(detectors, config, Camera.default(*size)).scans) for size in [(8192, 8192), (3840, 2160)])
     assert huge <= 2 * uhd
 
 

@@ -7,7 +7,7 @@ from scipy.spatial.transform import Rotation
 from face_tracker_ros.model.shape import IDENTITY_MODES, MODES, SEARCHED, ShapeModel
 from face_tracker_ros.synthetic.motion import turned
 from face_tracker_ros.tracking.fitting.learned._solver import Solver
-from face_tracker_ros.tracking.fitting.learned.identity import Identity
+from face_tracker_ros.tracking.fitting.learned.shape_prior import ShapePrior
 from face_tracker_ros.tracking.geometry.head import Head
 
 SHAPE = ShapeModel.load()
@@ -22,7 +22,7 @@ def pixels(rotation, shape):
 
 def fit(targets, rotation, sigma_px=0.3, prior=None, outlier=3.0):
     """From five degrees and three centimetres off."""
-    solver, prior = Solver(SHAPE.mean, SHAPE.modes), prior or Identity()
+    solver, prior = Solver(SHAPE.mean, SHAPE.modes), prior or ShapePrior()
     head = Head(Rotation.from_rotvec([0.05, -0.06, 0.04]).as_matrix() @ rotation, PLACE + 0.02, prior.mean.copy())
     weights = np.tile(np.float32([1, 0, 1]) / np.float32(sigma_px), (SEARCHED, 1))
     solved = solver.fit(
@@ -85,10 +85,10 @@ def test_many_views_teach_the_shape_and_one_view_repeated_does_not():
     shape[:IDENTITY_MODES] = np.random.default_rng(1).normal(size=IDENTITY_MODES)
 
     def after(views):
-        identity = Identity()
+        identity = ShapePrior()
         for angles in views:
             _, head, solver = fit(pixels(turned(*angles), shape), turned(*angles), 1.0, identity)
-            identity.learn(head.rotation, head.shape, solver.normal)
+            identity.learn(head.rotation[2].tolist(), identity.information(head, solver.normal))
         return np.linalg.norm(identity.mean - shape), identity.precision.trace()
 
     once, often = (after([*frames * [(0, 0, 0)], (12, 0, 0)]) for frames in (1, 100))

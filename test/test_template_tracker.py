@@ -25,7 +25,7 @@ NORMALS = ShapeModel.load().normals
 
 @pytest.fixture(scope="module")
 def anybody():
-    return TemplateTracker(SHIPPED, Config())
+    return TemplateTracker(SHIPPED)
 
 
 @pytest.fixture
@@ -145,8 +145,10 @@ def test_the_fallback_refuses_a_face_of_another_size(tracker):
 
 
 def test_a_fit_that_shows_too_little_is_not_banked(tracker):
-    assert not tracker.remember(*shot(), 1.0 * np.isin(np.arange(POINTS), FEATURES[:8]))
-    assert tracker.remember(*shot(), SURE)
+    tracker.remember(*shot(), 1.0 * np.isin(np.arange(POINTS), FEATURES[:8]))
+    assert not tracker.knows_the_person
+    tracker.remember(*shot(), SURE)
+    assert tracker.knows_the_person
 
 
 def test_a_hand_that_the_3d_fit_saw_is_not_banked(tracker):
@@ -188,7 +190,7 @@ def test_the_fallback_never_reads_the_bank(monkeypatch):
     read = []
     spy = lambda folder, part, layout: read.extend(layout) or load_part(folder, part, layout)  # noqa: E731
     monkeypatch.setattr("face_tracker_ros.model.templates.load_part", spy)
-    tracker = TemplateTracker(SHIPPED, Config())
+    tracker = TemplateTracker(SHIPPED)
     assert tracker.follow(shot()[0], remembered(tracker))
     assert "modes" in read
     assert not {"codes", "filters"} & set(read)
@@ -225,4 +227,4 @@ def test_a_damaged_model_is_named(tmp_path, name, cause):
     with np.load(SHIPPED / "templates.npz") as part:
         np.savez(tmp_path / "templates.npz", **{**part, name: part[name][1:] if name == "codes" else 0 * part[name]})
     with pytest.raises(InputError, match=f"templates.npz.*{cause}"):
-        TemplateTracker(tmp_path, PAPER).start(shot()[0], np.array([250, 170, 140, 140]))
+        TemplateTracker(tmp_path, alone=True).start(shot()[0], np.array([250, 170, 140, 140]))

@@ -5,7 +5,7 @@ from scenes import CAMERA, Actor, ids, is_on, play, scene, stage
 from face_tracker_ros import Camera, Config, FaceTracker, InputError, State
 
 
-@pytest.mark.parametrize("stamps", [[0] * 12, [5, 5, 5.1, 5.1] * 3, np.arange(12) * 10.0, -np.arange(12) * 0.03])
+@pytest.mark.parametrize("stamps", [[0] * 12, [5, 5, 5.1, 5.1] * 3, np.arange(12) * 1.5, -np.arange(12) * 0.03])
 def test_tracking_goes_on_whatever_the_stamps_do(stamps):
     tracker = FaceTracker()
     for index, stamp in enumerate(stamps):
@@ -23,16 +23,39 @@ def test_a_newcomer_is_found_while_every_stamp_is_zero(first_stamp):
     assert [tracker.process(image, 0) for _ in range(60)][-1]
 
 
-@pytest.mark.parametrize("stamp", [0.0, 100.0])
-def test_nothing_learned_survives_a_jump(stamp):
-    """Two trackers with different pasts, but the same last pose, agree after it."""
-    here, turned = scene(Actor(0)), scene(Actor(0, angles_deg=(4, 0, 0)))
-    long, short = FaceTracker(), FaceTracker()
-    play(long, [scene(Actor(1))] * 20 + [here] * 10, start_s=10)
-    play(short, [here], start_s=10)
-    (a,), (b,) = long.process(turned, stamp), short.process(turned, stamp)
-    assert a.pose.angles_deg == pytest.approx(b.pose.angles_deg, abs=0.7)
-    assert a.pose.translation == pytest.approx(b.pose.translation, abs=0.006)
+@pytest.mark.parametrize("stamp", [0.0, 12.8])
+def test_no_shape_filter_or_template_survives_a_jump(stamp):
+    tracker = FaceTracker()
+    play(tracker, [scene(Actor(angles_deg=(yaw, 0, 0))) for yaw in range(40, -1, -2)], start_s=11)
+    (track,) = tracker._roster.tracks
+    before = track.appearance, track.pose_filter
+    assert track.appearance.shape.mean.any()
+    assert ids(tracker.process(scene(Actor()), stamp)) == [1]
+    assert not track.appearance.shape.mean.any()
+    assert not {*before} & {track.appearance, track.pose_filter}
+
+
+@pytest.mark.parametrize(("person", "stamp", "face_id"), [(1, 3600, 2), (0, 3600, 2), (1, 0, 2), (0, 0, 1), (1, 6.5, 2)])
+def test_across_a_jump_only_the_looks_keep_an_id_and_only_for_memory_s(person, stamp, face_id):
+    tracker = FaceTracker()
+    play(tracker, [scene(Actor(0))] * 5, start_s=5)
+    results = play(tracker, [scene(Actor(person))] * 30, start_s=stamp)
+    assert {face.id for faces in results for face in faces} == {face_id}
+
+
+def test_a_lamp_that_is_off_in_every_second_frame_costs_only_those_frames():
+    lit = [scene(Actor(angles_deg=(yaw, 0, 0))) for yaw in range(0, 40, 2)]
+    results = play(FaceTracker(), [image // dimming for image in lit for dimming in (1, 255)])
+    assert all([(face.id, face.state) for face in faces] == [(1, State.TRACKING)] for faces in results[::2])
+    assert not any(results[1::2])
+
+
+def test_without_a_calibration_the_covariance_holds_the_true_distance():
+    image, tracker = scene(Actor(at=(0, 0, 0.5)), camera=Camera.default(640, 480, 90)), FaceTracker()
+    assert tracker.camera_in_use is None
+    (face,) = tracker.process(image, 0)
+    assert 0.3 < face.pose.translation[2] - 0.5 < 2 * face.pose.covariance[2, 2] ** 0.5
+    assert (tracker.camera, tracker.camera_in_use) == (None, CAMERA)
 
 
 def test_a_jump_finds_a_face_elsewhere_at_once():

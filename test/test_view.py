@@ -6,7 +6,7 @@ from scipy.spatial.transform import Rotation
 from face_tracker_ros import Camera, Pose
 from face_tracker_ros.tracking.detection.scaling import reduced, single_threaded
 from face_tracker_ros.tracking.geometry._resample import warp
-from face_tracker_ros.tracking.geometry.head import CENTRE_M, FRONTAL, Head, apparent_roll
+from face_tracker_ros.tracking.geometry.head import CENTRE_M, FRONTAL, Head
 from face_tracker_ros.tracking.geometry.view import View
 
 PINHOLE = Camera.default(640, 480)
@@ -25,7 +25,7 @@ def test_the_head_is_centred_and_upright(angles):
     view = View.facing(PINHOLE, head, 96, 0.24)
     seen = view.from_camera(head)
     assert view.project(seen.rotation @ CENTRE_M + seen.translation) == pytest.approx([47.5, 47.5])
-    assert apparent_roll(seen.rotation) == pytest.approx(0, abs=1e-9)
+    assert seen.rotation[1, 1] + 2 * seen.rotation[0, 2] == pytest.approx(0, abs=1e-9)
     assert np.linalg.det(view.rotation) == pytest.approx(1)
     assert view.to_camera(seen).translation == pytest.approx(head.translation)
 
@@ -47,7 +47,7 @@ def test_a_spot_lands_where_the_view_projects_it(camera, magnify):
 def test_several_squares_are_cut_at_once():
     image = np.random.default_rng(0).integers(0, 256, (96, 96), np.uint8)
     corners = np.array([(10.0, 20), (25, 20), (10, 35), (25, 35), (75, 60), (60, 60), (75, 75), (60, 75)])
-    assert np.array_equal(warp(image, corners, 1, 16, 1), np.vstack([image[20:36, 10:26], image[60:76, 75:59:-1]]))
+    assert np.array_equal(warp(image, corners, 1, 16, 16), np.vstack([image[20:36, 10:26], image[60:76, 75:59:-1]]))
 
 
 @pytest.mark.parametrize("distance_m", [0.3, 0.7, 3.0])

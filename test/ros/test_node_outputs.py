@@ -50,7 +50,9 @@ def test_every_output_carries_the_header_and_the_same_pose(node):
     assert node.reply(node.poses, header).pose.pose == face.pose.pose
     quality = node.reply(node.qualities, header)
     assert (quality.state, quality.quality) == (Quality.TRACKING, face.quality) and 0 < face.quality <= 1
-    (head,) = node.wait(node.transforms)
+    head, gaze = node.wait(node.transforms)
+    assert (gaze.header, gaze.child_frame_id) == (header, "shared/tracked_gaze")
+    assert rotation(gaze.transform.rotation).apply((0, 0, 1)) == pytest.approx((0, 0, -1), abs=0.2)
     assert (head.header, head.child_frame_id) == (header, "shared/tracked_head")
     assert head.transform.rotation == face.pose.pose.orientation
     assert np.array_equal(xyz(head.transform.translation), xyz(face.pose.pose.position))

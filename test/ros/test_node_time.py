@@ -11,7 +11,7 @@ STAMPS = {
     "zero": lambda index: 0,
     "repeated": lambda index: 10**9 + index // 3 * 3 * PERIOD_NS,
     "looping": lambda index: 10**9 + index % 15 * PERIOD_NS,
-    "jumping": lambda index: 10**9 + index * PERIOD_NS + index // 15 * 3600 * 10**9,
+    "jumping": lambda index: 10**9 + index * PERIOD_NS + index // 15 * 15 * 10**8,
     "backwards": lambda index: 10**12 - index * PERIOD_NS,
 }
 
@@ -35,10 +35,14 @@ def test_no_filter_carries_the_pose_across_a_jump(node, jump_s):
     assert frames()[44].rotation[0, 0] > 0.5 and abs(np.degrees(after.yaw)) < 4
 
 
-def test_a_pause_keeps_the_track(node):
+def test_a_silent_camera_ends_the_track_only_after_memory_s(node):
+    assert node.set(memory_s=600.0).successful
     before = node.hold(portrait()).faces[0].id
     node.diagnosis("no images")
     assert node.send(portrait()).faces[0].id == before
+    assert node.set(memory_s=1.0).successful
+    node.diagnosis("no images")
+    assert node.send(portrait()).faces[0].id != before
 
 
 def test_a_bag_played_faster_than_the_node_ends_on_the_right_pose(node):

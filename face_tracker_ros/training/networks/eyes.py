@@ -19,6 +19,8 @@ SEVERITY = Severity(
     occluder=0.1, shadow=0.08, harsh_exposure=0.12, defocus=0.2, dots=0.03, coarse=0.25, coarsest=5.5, brightness=0.72
 )
 PHOTO_SHARE = 0.25
+LEAST_DETAIL = 3.5
+"""In grey levels."""
 FACING_ERROR_RAD = (0.05, 0.1)
 """Across and down. What counts as a level head differs from face to face."""
 
@@ -74,13 +76,16 @@ class EyeObjective:
         turn, zoom = turning(random.normal(0.04)), spec.PX_PER_M / 1000 * random.normal(0.05, 1, 1).exp()
         zoom = zoom * (1 - random.chance(0.15, 1, 1) * random.uniform(0, 0.2, 1, 1))  # Spectacles shrink an eye.
         shift = random.normal(0.8, 1, 2) * (1 + 2.5 * random.chance(0.12, 1, 1))
-        places_mm, present = (self._augmenter.pixels - shift) / zoom, random.chance(0.98)
+        places_mm, present = (self._augmenter.pixels - shift) / zoom, random.chance(0.96)
         eye = self._augmenter.sample(layers.float(), times(places_mm, turn) / self._half_mm, "border")
         points = zoom * times(points, turn.mT) + shift
         from_occluder_m = places_mm / 1000 + random.normal(0.025, 1, 2)
         grey, clear = self._augmenter.compose(eye * present[:, None, None, None], from_occluder_m, points.nan_to_num())
         clear = clear.float().mean(1) * present
         visible = torch.where(clear < 0.45, 0, torch.where(clear < 0.8, visible * torch.nan, visible))
+        # An eye that blur or darkness has wiped out would teach that a plain, dark lens is one.
+        detail = functional.avg_pool2d(grey[:, :, 8:24, 10:38], 4).flatten(1).std(1)
+        visible = torch.where((detail < LEAST_DETAIL) & (visible == 1), torch.nan, visible)
         facing, gaze = (times(way[:, None], turn.mT)[:, 0] for way in (facing, gaze))
         return EyeBatch(
             grey, facing + random.normal(1, 2) * self._facing_error, points, gaze, visible, closed, openness, rendered
@@ -89,14 +94,16 @@ class EyeObjective:
     def __call__(self, network: Any) -> tuple[Tensor, Figures]:
         batch = self.crops()
         rows, seen = network(batch.grey, batch.facing)[:, 0], batch.visible.nan_to_num(0.5)
-        hiding = _logistic(rows[:, spec.VISIBLE], batch.visible, torch.ones_like(seen))
+        hiding = _logistic(rows[:, spec.VISIBLE], batch.visible, 2 - seen)
         closing = _logistic(rows[:, spec.CLOSED], batch.closed, seen)
         opening = _logistic(rows[:, spec.OPENNESS], batch.openness, seen)
 
         gaze, log_error = rows[:, spec.GAZE], rows[:, spec.LOG_GAZE_ERROR].clamp(-4, 1)
         error, known = length(gaze - batch.gaze.nan_to_num(), 0.004), seen * batch.gaze[:, 0].isfinite()
-        # Most photographs of known gaze look into the lens. Taught by them, a network says that of any real eye.
         gazing = mean(error / log_error.exp() + log_error + 3 * error, known * batch.rendered)
+        # Taught by each photograph that looks into the lens, a network says that of any real eye. Their mean will do.
+        at_lens = (known * (batch.gaze.abs().sum(1) < 1e-3))[:, None]
+        gazing = gazing + 2 * length(((gaze / 0.15).tanh() * 0.15 * at_lens).sum(0) / (at_lens.sum() + 5), 0.02)
 
         points = rows[:, spec.POINTS].view(-1, 7, 3)
         miss, log_weight = points[..., :2] - batch.points.nan_to_num(), points[..., 2].clamp(max=MAX_LOG_WEIGHT)

@@ -10,15 +10,15 @@ from face_tracker_ros.tracking.frame import Frame
 from face_tracker_ros.tracking.geometry._algebra import turned_towards
 from face_tracker_ros.tracking.geometry.head import Head
 
-LIFE_S = 0.15
+LIFE_S = 0.21
 MOST_TURN_RAD = 0.045
 """Towards or away from the camera. The flow misses about a sixth of such a turn."""
 LEAST_CONFIDENCE = 0.5
 LEAST_FACING = 0.35
 """A cosine. Nearer the outline, a window holds background, which does not move with the head."""
 LEAST_WINDOWS = 30
-CHANGE = 0.2
-MOST_CHANGED = 3
+CHANGE = 0.35
+MOST_CHANGED = 4
 FLOW_SAY = 0.7
 """In the next keyframe's pose, if the head has not turned. The flow is steadier than a fit, but it drifts."""
 

@@ -9,7 +9,7 @@ from face_tracker_ros.training.examples.pack import Pack, Photo
 from face_tracker_ros.training.labels.tags import has_tag
 
 VIEWS = 8
-ODDS = {"sunglasses": 3.0, "eyes_closed": 6.0, "eyes_down": 4.0, "lens": 2.0}
+ODDS = {"sunglasses": 7.0, "eyes_closed": 8.0, "eyes_down": 4.0, "lens": 2.0}
 
 
 class EyeSource:

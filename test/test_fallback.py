@@ -6,13 +6,16 @@ from scenes import Actor, ids, is_on, play, scene, stage
 
 from face_tracker_ros import Config, FaceTracker, State
 from face_tracker_ros.tracking.fitting.learned import LearnedPatches
+from face_tracker_ros.tracking.fitting.learned.keyframe import Keyframe
+from face_tracker_ros.tracking.fitting.templates import TemplateTracker
 
 
 def blinded(monkeypatch, config=None):
     """A tracker that has seen the person for a second, and whose 3D fit now fails on anything."""
     tracker = FaceTracker(config)
     play(tracker, [scene(Actor())] * 30)
-    monkeypatch.setattr(LearnedPatches, "look", lambda *_: None)
+    monkeypatch.setattr(LearnedPatches, "fit", lambda *_, **__: None)
+    monkeypatch.setattr(Keyframe, "follow", lambda *_: None)
     return tracker
 
 
@@ -61,6 +64,14 @@ def test_there_is_no_fallback_when_it_is_off_or_across_a_jump(monkeypatch, confi
     assert not any(play(blinded(monkeypatch, config), [scene(Actor())] * 3, start_s))
 
 
+def test_a_person_who_has_not_been_seen_well_gets_no_fallback_on_general_templates(monkeypatch):
+    tracker = FaceTracker()
+    play(tracker, [scene(Actor())] * 10, start_s=5)
+    monkeypatch.setattr(LearnedPatches, "fit", lambda *_, **__: None)
+    monkeypatch.setattr(TemplateTracker, "follow", lambda *_: pytest.fail("The templates are nobody's"))
+    assert not any(play(tracker, [scene(Actor())] * 3))
+
+
 def test_alone_the_templates_have_no_time_limit():
     results = play(FaceTracker(Config(patches="none", fallback_limit_s=0.1)), [scene(Actor())] * 15)
     assert [[(face.id, face.state) for face in faces] for faces in results] == [[(1, State.FALLBACK)]] * 15
@@ -68,6 +79,6 @@ def test_alone_the_templates_have_no_time_limit():
 
 def test_a_starting_pitch_is_where_the_fit_begins(monkeypatch):
     starts = []
-    monkeypatch.setattr(LearnedPatches, "look", lambda self, crop, view, head: starts.append(head.rotation))
+    monkeypatch.setattr(LearnedPatches, "fit", lambda self, image, camera, head, *_, **__: starts.append(head.rotation))
     FaceTracker(Config(start_pitch_deg=-30)).process(scene(Actor()), 0)
     assert starts[0][:, 0] == pytest.approx((0, -0.5, -0.866), abs=1e-3)

@@ -44,6 +44,10 @@ def check(faces, config):
         assert ((face.confidence >= 0) & (face.confidence <= 1)).all()
         assert 0 <= face.quality <= 1
         assert all(value is None or 0 <= value <= 1 for value in face.openness)
+        assert face.eyes in ("open", "closed", None)
+        assert all(0 <= value <= 1 for value in (face.expression or {}).values())
+        assert face.gaze is None or np.linalg.norm(face.gaze.direction) == pytest.approx(1)
+        assert min(face.attention.away_s, face.attention.closed_s, face.attention.perclos or 0) >= 0
         assert face.state is (State.TRACKING if face.pose else State.FALLBACK)
         assert face.pose or config.fallback or config.patches == "none"
         if face.pose:
@@ -89,3 +93,4 @@ def test_writing_to_a_result_does_not_steer_the_tracker(images):
         assert np.array_equal(face.landmarks, expected.landmarks)
         for array in face.landmarks, face.confidence, face.points_3d, face.pose.matrix, face.pose.translation:
             array[:] = 0
+        face.pose.covariance[:] = face.gaze.direction[:] = 0

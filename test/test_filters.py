@@ -1,13 +1,11 @@
-"""The pose filter, on poses with known noise."""
+"""The filters of pose and gaze, on values with known noise."""
 
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
 from face_tracker_ros.synthetic.motion import turned
-from face_tracker_ros.tracking.fitting.patch_search import Fit
-from face_tracker_ros.tracking.geometry.head import Head
-from face_tracker_ros.tracking.tracks.pose_filter import PoseFilter
+from face_tracker_ros.tracking.tracks._filters import GazeFilter, PoseFilter
 
 COVARIANCE = np.diag([0.003, 0.003, 0.03, 0.03, 0.03, 0.02]) ** 2
 
@@ -18,10 +16,10 @@ def filtered(yaws_deg, xs_m, noise_deg=0.1):
     for frame, (yaw, x) in enumerate(zip(yaws_deg, xs_m, strict=True)):
         rotation, translation = turned(yaw, 0, 0), np.array([x, 0, 0.7])
         noise = Rotation.from_rotvec(np.radians(rng.normal(0, noise_deg, 3))).as_matrix()
-        measured = Head(noise @ rotation, translation * (1 + rng.normal(0, 0.002)), np.zeros(0))
-        head = pose_filter.update(Fit(measured, np.zeros(0), np.zeros(0), 1.0, COVARIANCE), frame / 30).head
-        turns.append(np.degrees(Rotation.from_matrix(head.rotation @ rotation.T).as_rotvec()))
-        offsets.append(1000 * (head.translation - translation))
+        found, place = noise @ rotation, translation * (1 + rng.normal(0, 0.002))
+        pose_filter.update(found, place, COVARIANCE, frame / 30)
+        turns.append(np.degrees(Rotation.from_matrix(found @ rotation.T).as_rotvec()))
+        offsets.append(1000 * (place - translation))
     return np.array(turns), np.array(offsets)
 
 
@@ -41,3 +39,13 @@ def test_a_glance_is_never_a_degree_behind(degrees_per_frame):
 def test_a_swinging_camera_is_followed_within_two_millimetres():
     _, offsets = filtered(np.zeros(150), 0.1 * np.sin(np.arange(150) / 5))
     assert abs(offsets[:, 0]).max() < 2
+
+
+def test_a_fixation_is_steadied_and_a_saccade_passes_in_its_own_frame():
+    rng, gaze_filter, yaws = np.random.default_rng(0), GazeFilter(), []
+    for frame, yaw_deg in enumerate([0] * 60 + [10] * 5):
+        direction = turned(*rng.normal((yaw_deg, 0), 0.5))[:, 0].copy()
+        gaze_filter.update(direction, np.radians(4), frame / 30)
+        yaws.append(np.degrees(np.arcsin(direction[0])))
+    assert np.diff(yaws[10:60]).std() < 0.2
+    assert yaws[60:] == pytest.approx([10] * 5, abs=1.5)

@@ -1,0 +1,71 @@
+"""Real people, from the sample pictures of matplotlib and scikit-image. The points were placed by MediaPipe."""
+
+import cv2
+import numpy as np
+import pytest
+from matplotlib import cbook
+from scenes import ids, play
+from skimage import data
+
+from face_tracker_ros import Config, FaceTracker
+
+MARKED = [68, 69, 30, 48, 54]
+"""The pupils, the tip of the nose and the corners of the mouth."""
+PEOPLE = {
+    "hopper": (cv2.imread(str(cbook.get_sample_data("grace_hopper.jpg", False)))[:512], [(222, 192), (306, 187), (266, 238), (234, 279), (302, 276)]),
+    "astronaut": (np.ascontiguousarray(data.astronaut()[..., ::-1]), [(203, 101), (246, 103), (223, 126), (202, 139), (244, 140)]),
+}
+
+
+def placed(name, pupils_px=50, roll_deg=0, at=(320, 200)):
+    """A 640x480 picture with the eyes at this place, and its marked points."""
+    image, points = PEOPLE[name][0], np.array(PEOPLE[name][1], float)
+    middle = points[:2].mean(0)
+    warp = cv2.getRotationMatrix2D(tuple(middle), roll_deg, pupils_px / np.linalg.norm(points[0] - points[1]))
+    warp[:, 2] += at - middle
+    return cv2.warpAffine(image, warp, (640, 480), borderValue=(90, 90, 90)), points @ warp[:, :2].T + warp[:, 2]
+
+
+@pytest.mark.parametrize("name", PEOPLE)
+@pytest.mark.parametrize(("pupils_px", "roll_deg"), [(50, 0), (25, 0), (60, 40), (45, 180)])
+def test_a_real_face_is_marked_and_has_open_eyes_on_the_lens(name, pupils_px, roll_deg):
+    image, points = placed(name, pupils_px, roll_deg, (320, 240))
+    (face,) = FaceTracker().process(image, 0)
+    assert np.linalg.norm(face.landmarks[MARKED] - points, axis=1).mean() < 0.05 * pupils_px
+    assert (face.pose.angles_deg[2] + roll_deg + 180) % 360 - 180 == pytest.approx(0, abs=8)
+    assert (face.eyes, face.attention.attending) == ("open", True)
+    assert face.gaze.to_camera_deg < 14
+
+
+def test_only_the_astronaut_smiles():
+    hopper, astronaut = (FaceTracker().process(placed(name)[0], 0)[0].expression for name in PEOPLE)
+    assert hopper["mouthSmileLeft"] < 0.3 < 0.6 < astronaut["mouthSmileLeft"]
+
+
+@pytest.mark.parametrize("name", PEOPLE)
+def test_dark_lenses_leave_the_eyes_unknown_and_the_head_decides_on_attention(name):
+    image, points = placed(name)
+    for pupil in points[:2].astype(int):
+        cv2.ellipse(image, pupil, (22, 17), 0, 0, 360, (15, 15, 15), cv2.FILLED, cv2.LINE_AA)
+    (face,) = FaceTracker().process(image, 0)
+    assert (face.gaze, face.eyes, face.openness[:2], face.attention.attending) == (None, None, (None, None), True)
+    assert face.confidence[36:48].max() < 0.3
+    assert face.openness.mouth is not None
+
+
+@pytest.mark.parametrize("name", PEOPLE)
+def test_a_mask_leaves_the_mouth_unknown_and_the_eyes_known(name):
+    image, points = placed(name)
+    cv2.ellipse(image, points[3:].mean(0).astype(int), (50, 36), 0, 0, 360, (215, 195, 160), cv2.FILLED, cv2.LINE_AA)
+    (face,) = FaceTracker().process(image, 0)
+    assert (face.eyes, face.openness.mouth) == ("open", None)
+    assert "jawOpen" not in face.expression
+
+
+@pytest.mark.parametrize(("first", "second"), [(first, second) for first in PEOPLE for second in PEOPLE])
+def test_after_a_second_only_the_same_person_has_the_id(first, second):
+    back = placed(second, 46, 5, (350, 210))[0] // 4 * 3
+    images = [placed(first)[0]] * 10 + [np.full_like(back, 90)] * 30 + [back] * 30
+    results = play(FaceTracker(Config(max_faces=2)), images)
+    assert {*ids(results[9]), *(face.id for faces in results[40:] for face in faces)} == {1, 1 + (first != second)}
+    assert results[-1]
