@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 from report import Report
-from scenes import Scene, frame_rate, frames_of, read_clip
+from scenes import FEATURES, Scene, frame_rate, frames_of, read_clip
 
 from face_tracker_ros import FaceTracker
 
@@ -16,7 +16,6 @@ CONFIGS = Path(__file__).parents[1] / "config"
 ROUNDS = 3
 VGA = (640, 480)
 SIZES = ((320, 240), VGA, (1280, 720), (1920, 1080), (3840, 2160))
-FEATURES = [31, 35, 36, 39, 42, 45, 48, 54, 57]
 NAMES = {"library": "Library", "facemesh": "FaceMesh", "landmarker": "FaceLandmarker"}
 
 
@@ -83,6 +82,7 @@ def measure(report: Report, contenders: Contenders, clips: Sequence[str], empty:
         report.row("CPU ms a frame (faces reported a frame)", label, cells)
         return costs
 
+    paced = [timed(f"{Path(clip).stem}, at 30 Hz", Scene(clip, 150, paced=True), everyone, side_rounds) for clip in clips]
     one = timed(f"{Path(main.clip).stem}, {width}x{height}", main)
     for clip in clips[1:]:
         timed(Path(clip).stem, Scene(clip, 150 if quick else whole), everyone, side_rounds)
@@ -109,7 +109,10 @@ def measure(report: Report, contenders: Contenders, clips: Sequence[str], empty:
     ours = one["library"].mean_ms
     if "facemesh" in one:
         mesh_ms = one["facemesh"].mean_ms
-        report.target("Library, one tracked face, over FaceMesh", ours / mesh_ms, 0.25)
+        for clip, costs in zip(clips, paced, strict=True):
+            ratio = costs["library"].mean_ms / costs["facemesh"].mean_ms
+            report.target(f"Library at 30 Hz over FaceMesh, {Path(clip).stem}", ratio, 0.333)
+        report.target("Library back to back, one tracked face, over FaceMesh", ours / mesh_ms, 0.25)
         report.target("paper_3d.yaml, a tracked frame, over FaceMesh", papers[0].followed_ms / mesh_ms, 0.5)
         report.target("paper_tst.yaml, a tracked frame, over FaceMesh", papers[1].followed_ms / mesh_ms, 1)
     report.target("Nine times the pixels over the clip itself", nine["library"].mean_ms / once.mean_ms, 1.6)

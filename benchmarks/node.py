@@ -24,7 +24,7 @@ from tf2_msgs.msg import TFMessage
 from face_tracker_ros import Camera
 from face_tracker_ros.demo import replay
 from face_tracker_ros.demo.isolation import isolate
-from face_tracker_ros.msg import Faces, Quality
+from face_tracker_ros.msg import Attention, Event, Faces, Quality
 from face_tracker_ros.ros.messages import image_message
 from face_tracker_ros.ros.transport import PROFILES
 
@@ -67,7 +67,7 @@ def main(clip: str, seconds: float, mediapipe: str | None, size: str, encoding: 
 
 
 def measure(command: Sequence[str], messages: list[Any], info: CameraInfo, count: int) -> dict[str, float]:
-    """A camera sends images and their calibration, and a consumer takes the pose, TF, faces and quality."""
+    """A camera sends images and their calibration, and a consumer takes every result but the pictures and markers."""
     environment = {name: value for name, value in os.environ.items() if name not in PROFILES}
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     with replay.running(command, env=environment, **quiet) as process, closing(replay.Peer()) as peer:
@@ -79,8 +79,9 @@ def measure(command: Sequence[str], messages: list[Any], info: CameraInfo, count
             trips_ms.append((time.time_ns() - pose.header.stamp.sec * 10**9 - pose.header.stamp.nanosec) / 1e6)
 
         peer.node.create_subscription(PoseWithCovarianceStamped, "face_tracker/pose", on_pose, 10)
-        for kind, topic in ((TFMessage, "/tf"), (Faces, "face_tracker/faces"), (Quality, "face_tracker/quality")):
-            peer.listen(kind, topic, 10)
+        peer.listen(TFMessage, "/tf", 10)
+        for kind, topic in ((Faces, "faces"), (Quality, "quality"), (Attention, "attention"), (Event, "events")):
+            peer.listen(kind, f"face_tracker/{topic}", 10)
         reports = peer.listen(DiagnosticArray, "/diagnostics")
         if not peer.wait(images.get_subscription_count, 60):
             raise SystemExit(f"This did not subscribe to the images: {' '.join(command)}")

@@ -35,7 +35,9 @@ def measure(report: Report, clip: str, facemesh: str | None, quick: bool) -> Non
         for name, measured in figures.items():
             cells = {title: f"{measured[key]:.3g}" for key, title in _COLUMNS.items() if key in measured}
             report.row(f"Whole processes at 640x480 and 30 Hz, {encoding}", _CONTENDERS[name], cells)
-        node, idle = figures["node"], figures["nothing"]
-        report.target(f"Node less a subscriber that does nothing, {encoding}, ms", node["cpu_ms"] - idle["cpu_ms"], 2)
-        report.target(f"Node's memory, {encoding}, MB", node["peak_mb"], 250)
-        report.target(f"Image received to pose published, {encoding}, median ms", node["latency_ms"], 3)
+        node = figures["node"]
+        if facemesh:
+            ratio, most = node["cpu_ms"] / figures["mediapipe"]["cpu_ms"], 0.59 if encoding == "jpeg" else 0.5
+            report.target(f"Node over a minimal FaceMesh node, {encoding}", ratio, most)
+        report.target(f"Node's memory, {encoding}, MB", node["peak_mb"], 200)
+        report.target(f"Image received to last output published, {encoding}, median ms", node["latency_ms"], 2)

@@ -1,4 +1,4 @@
-"""A long run through the node, with faces coming and going and one broken message in a hundred."""
+"""A long run through the node, with faces coming and going, fallback, events, and one broken message in a hundred."""
 
 import itertools
 import json
@@ -13,6 +13,7 @@ import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseWithCovarianceStamped
 from node_probe import memory_mb
+from scenes import FEATURES, covered
 from sensor_msgs.msg import Image
 from tf2_msgs.msg import TFMessage
 from tqdm import tqdm
@@ -20,7 +21,7 @@ from tqdm import tqdm
 from face_tracker_ros import Camera
 from face_tracker_ros.demo import replay
 from face_tracker_ros.demo.isolation import isolate
-from face_tracker_ros.msg import Faces
+from face_tracker_ros.msg import Attention, Event, Faces
 from face_tracker_ros.ros.messages import image_message
 from face_tracker_ros.ros.transport import shipped
 from face_tracker_ros.synthetic.cabin import cabin, with_hand
@@ -47,6 +48,8 @@ def main(frames: int, config: str) -> None:
         answers, reports = peer.listen(Faces, "face_tracker/faces", 2), peer.listen(DiagnosticArray, "/diagnostics", 1)
         peer.listen(PoseWithCovarianceStamped, "face_tracker/pose", 2)
         peer.listen(TFMessage, "/tf", 10)
+        peer.listen(Attention, "face_tracker/attention", 2)
+        peer.node.create_subscription(Event, "face_tracker/events", lambda event: seen.update([event.kind] * event.ended), 9)
         script = _script()
         if not peer.connect(images, script[0], lambda: answers):
             sys.exit("The node did not start")
@@ -73,14 +76,20 @@ def main(frames: int, config: str) -> None:
 
 
 def _script() -> list[Image]:
-    """Three people in turn. Each drives, is hidden by a hand, and leaves for long enough to be forgotten."""
+    """Three people in turn. Each drives, is hidden by a hand and a screen, nods off, and leaves until forgotten."""
     pictures: list[np.ndarray] = []
     for person in range(3):
-        for index, frame in enumerate(drive(person, 200, CAMERA)):
+        for index, frame in enumerate(drive(person, 560, CAMERA)):
             hand = frame.landmarks.mean(0) + np.array([5.0 * (index - 120), 0])
-            pictures.append(with_hand(frame.image, hand, 70) if abs(index - 120) < 25 else frame.image)
+            image = with_hand(frame.image, hand, 70) if abs(index - 120) < 25 else frame.image
+            pictures.append(_through_holes(image, frame.landmarks) if abs(index - 380) < 20 else image)
         pictures += [cabin(CAMERA)] * 75
     return [image_message(replay.header(0), picture) for picture in pictures]
+
+
+def _through_holes(image: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
+    """Too little for the 3D fit, and enough for the fallback."""
+    return covered(image, [[x, y, 9] for x, y in landmarks[FEATURES].astype(int).tolist()])
 
 
 def _broken(good: Image, rng: random.Random) -> Image:

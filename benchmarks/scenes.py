@@ -7,6 +7,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+FEATURES = [31, 35, 36, 39, 42, 45, 48, 54, 57]
+"""The landmarks round which a cover leaves holes."""
 _TILES_ACROSS = 3
 _TILE_PX = 240
 _BLOCK_PX = 8
@@ -27,6 +29,8 @@ class Scene(NamedTuple):
     holes: Mapping[str, list[list[int]]] | None = None
     """Under a frame's number, the discs (x, y, radius) through which alone it shows. The rest is shuffled."""
     config: str = ""
+    paced: bool = False
+    """Whether frames come at a camera's 30 Hz, between which the caches go cold, or back to back."""
 
 
 def read_clip(path: str) -> Iterator[np.ndarray]:
@@ -53,7 +57,7 @@ def _staged(image: np.ndarray, scene: Scene, index: int) -> np.ndarray:
     if scene.size:
         image = _within(image, *scene.size)
     if scene.holes and str(index) in scene.holes:
-        image = _covered(image, scene.holes[str(index)])
+        image = covered(image, scene.holes[str(index)])
     if scene.faces == 0:
         image = _shuffled(image)
     if scene.window:
@@ -71,7 +75,7 @@ def _within(image: np.ndarray, width: int, height: int) -> np.ndarray:
     return cv2.copyMakeBorder(image, top, spare_y - top, left, spare_x - left, cv2.BORDER_CONSTANT)
 
 
-def _covered(image: np.ndarray, holes: list[list[int]]) -> np.ndarray:
+def covered(image: np.ndarray, holes: list[list[int]]) -> np.ndarray:
     shown = np.zeros(image.shape[:2], np.uint8)
     for x, y, radius in holes:
         cv2.circle(shown, (x, y), radius, (1,), cv2.FILLED)

@@ -74,6 +74,8 @@ def main() -> None:
         rate_hz = frame_rate(scene.clip)
         with contender(scene) as step:
             for index, frame in enumerate(frames_of(scene)):
+                time.sleep(scene.paced / 30)
+                frame = frame.copy()  # As a decoder or a subscription leaves it.
                 start_s = time.process_time()
                 found = step(frame, index / rate_hz)
                 costs.append((1000 * (time.process_time() - start_s), *found))

@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.optimize import linear_sum_assignment
 
+from face_tracker_ros.tracking.tracks._assignment import best_pairs
 from face_tracker_ros.tracking.tracks.association import associate
 from face_tracker_ros.tracking.tracks.camera_motion import STILL
 from face_tracker_ros.tracking.tracks.looks import Gallery, Looks
@@ -28,6 +30,16 @@ def known(x_m, person=None, unseen_s=1 / 30, turn=STILL):
         track.gallery.learn(first.looks)
     track.motion.predict(unseen_s, turn)
     return track
+
+
+def test_the_assignment_gains_as_much_as_scipys():
+    rng = np.random.default_rng(0)
+    for _ in range(300):
+        gains = rng.normal(0, 3, rng.integers(1, 20, 2)).round(rng.integers(3))
+        pairs, kept = best_pairs(gains.tolist()), gains.clip(0)
+        assert len(set(pairs.values())) == len(pairs)
+        assert all(gains[pair] > 0 for pair in pairs.items())
+        assert sum(gains[pair] for pair in pairs.items()) == pytest.approx(kept[linear_sum_assignment(-kept)].sum())
 
 
 def test_without_looks_the_place_decides():

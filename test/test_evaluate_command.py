@@ -9,7 +9,7 @@ import pytest
 from command_samples import packets_of, run, samples, spoil, write_calibration, write_video
 from scipy.spatial.transform import Rotation
 
-from face_tracker_ros.cli.plots import plot_pose
+from face_tracker_ros.cli.plots import Course, plot_course
 from face_tracker_ros.errors import InputError
 from face_tracker_ros.pts import read_pts
 
@@ -169,7 +169,7 @@ def test_a_damaged_input_is_scored_and_says_so():
 
 
 def test_a_pose_plot_names_both_lines():
-    plot_pose(Path("pose.svg"), np.arange(40) / 30, ANGLES + 1, ANGLES)
+    plot_course(Path("pose.svg"), np.arange(40) / 30, Course(ANGLES + 1, [("yawn", 0.2, 0.5)]), Course(ANGLES, []))
     assert all(text in Path("pose.svg").read_text() for text in ("Yaw", "tracked", "true"))
 
 

@@ -1,9 +1,9 @@
-"""The papers' figures, and a plot of a head's angles over time."""
+"""The papers' figures, and a plot of a head's angles and events over time."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple, get_args
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from face_tracker_ros.errors import InputError
 from face_tracker_ros.files import replacing
+from face_tracker_ros.tracking.attention.events import Kind
 
 if TYPE_CHECKING:
     from face_tracker_ros.cli.scores import Errors
@@ -58,18 +59,32 @@ def plot_errors(path: Path, trackers: Mapping[str, "Errors"]) -> None:
     _save(figure, path)
 
 
-def plot_pose(path: Path, stamps_s: ArrayLike, angles_deg: ArrayLike, true_angles_deg: ArrayLike | None = None) -> None:
-    """Yaw, pitch and roll (n, 3) over time, beside the truth if there is one. NaN leaves a gap."""
-    stamps = np.asarray(stamps_s, float)
-    figure = Figure((9, 6), constrained_layout=True)
-    for index, (axes, name) in enumerate(zip(figure.subplots(3, sharex=True), ("Yaw", "Pitch", "Roll"), strict=True)):
-        for angles, label, colour, width in ((true_angles_deg, "true", "0.75", 4), (angles_deg, "tracked", "C0", 1.2)):
-            if angles is not None:
-                axes.plot(stamps - stamps[:1], np.reshape(angles, (-1, 3))[:, index], c=colour, lw=width, label=label)
+class Course(NamedTuple):
+    """What a head did over time."""
+
+    angles_deg: ArrayLike
+    """Yaw, pitch and roll (n, 3). NaN leaves a gap."""
+    events: Sequence[tuple[str, float, float]]
+    """The kind, the start and the duration of each."""
+
+
+def plot_course(path: Path, stamps_s: Sequence[float], tracked: Course, true: Course | None = None) -> None:
+    """The angles and a time line of the events, beside the truth if there is one."""
+    times_s, kinds = np.subtract(stamps_s, stamps_s[0]), get_args(Kind)
+    figure = Figure((9, 7.5), constrained_layout=True)
+    *angle_axes, time_line = figure.subplots(4, sharex=True)
+    for course, label, colour, width, height in ((true, "true", "0.75", 4, 0.8), (tracked, "tracked", "C0", 1.2, 0.35)):
+        if course:
+            for axes, angles in zip(angle_axes, np.reshape(course.angles_deg, (-1, 3)).T, strict=True):
+                axes.plot(times_s, angles, c=colour, lw=width, label=label)
+            for kind, start_s, duration_s in course.events:
+                time_line.barh(kinds.index(kind), duration_s, height, start_s - stamps_s[0], color=colour)
+    for axes, name in zip(angle_axes, ("Yaw", "Pitch", "Roll"), strict=True):
         axes.set_ylabel(f"{name} (degrees)")
+    for axes in figure.axes:
         axes.grid(alpha=0.3)
-    figure.axes[0].legend(loc="upper right")
-    figure.axes[-1].set_xlabel("Time (s)")
+    angle_axes[0].legend(loc="upper right")
+    time_line.set(xlabel="Time (s)", yticks=range(len(kinds)), yticklabels=kinds, ylim=(-0.6, len(kinds) - 0.4))
     _save(figure, path)
 
 

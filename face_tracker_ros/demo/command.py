@@ -3,6 +3,7 @@
 import math
 import statistics
 import time
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, closing, nullcontext
 from functools import partial
@@ -22,10 +23,10 @@ from tf2_msgs.msg import TFMessage
 from face_tracker_ros import Camera, InputError
 from face_tracker_ros.cli.console import DAMAGED, progress, say
 from face_tracker_ros.cli.options import PATH, Options
-from face_tracker_ros.cli.plots import plot_pose
+from face_tracker_ros.cli.plots import Course, plot_course
 from face_tracker_ros.demo import replay
 from face_tracker_ros.images import decode
-from face_tracker_ros.msg import Faces
+from face_tracker_ros.msg import Event, Faces
 from face_tracker_ros.recordings.destinations import check_outputs, open_output
 from face_tracker_ros.recordings.inputs import open_source
 from face_tracker_ros.recordings.reading import DecodedFrame, Reading
@@ -33,9 +34,10 @@ from face_tracker_ros.recordings.source import RecordedFrame, Source
 from face_tracker_ros.recordings.writers.overlay import Video
 from face_tracker_ros.ros.messages import image_message
 from face_tracker_ros.synthetic.driver import RATE_HZ, drive
+from face_tracker_ros.synthetic.scripts import DEMO
 from face_tracker_ros.tracking.geometry.head import FRONTAL
 
-_DRIVE_FRAMES = 300
+_DRIVE_FRAMES = round(DEMO.length_s * RATE_HZ)
 _MOST_PIXELS = 1920 * 1080
 """A larger image is scaled down to pass through the shared-memory segment whole."""
 _CAMERA = Camera.default(640, 480)
@@ -79,12 +81,13 @@ def demo(file: str | None, out: Path, **choices: Any) -> None:
             closing(Video(opened, video.suffix, source.fps)) as overlay,
             progress(source.name, source.count) as advance,
         ):
-            answers = []
-            for answer, picture in _Player(peer, node).play(reading):
+            answers, player = [], _Player(peer, node)
+            for answer, picture in player.play(reading):
                 answers.append(answer)
                 overlay.add(picture, answer.stamp_ns)
                 advance()
-    _report(answers, truth, plot)
+            events = player.finish()
+    _report(answers, events, truth, plot, config.min_away_s)
     click.echo(f"Wrote {video} and {plot}")
     if reading.damage.stretches:
         raise SystemExit(DAMAGED)
@@ -111,6 +114,8 @@ class _Player:
         self._poses = peer.listen(PoseWithCovarianceStamped, "face_tracker/pose")
         self._tf = peer.listen(TFMessage, "/tf")
         self._pictures = peer.listen(Image, "face_tracker/debug_image", 2)
+        self._events = peer.listen(Event, "face_tracker/events", 100_000)
+        self._reset = peer.node.create_client(Trigger, "face_tracker/reset")
 
     def play(self, frames: Iterable[DecodedFrame]) -> Iterator[tuple[Answer, np.ndarray]]:
         connected = False
@@ -128,10 +133,16 @@ class _Player:
             self._infos.publish(CameraInfo() if camera.assumed else replay.camera_info(camera))
             yield self._ask(image_message(replay.header(frame.stamp_ns), image))
 
+    def finish(self) -> list[tuple[str, float, float]]:
+        """Have the node forget everybody, which ends the events that go on. Gives all that have ended."""
+        self._peer.wait(self._reset.call_async(Trigger.Request()).done)
+        self._peer.wait(lambda: False, 0.2)
+        ended = (event for event in self._events if event.ended)
+        return [(event.kind, event.start.sec + 1e-9 * event.start.nanosec, event.duration_s) for event in ended]
+
     def _connect(self, image: np.ndarray) -> None:
         """Greet the node until all four topics answer, or the two that need no face, then have it start afresh."""
         greeting = image_message(replay.header(0, "greeting"), image)
-        reset = self._peer.node.create_client(Trigger, "face_tracker/reset")
 
         def answered() -> bool:
             if self._node.poll() is not None:
@@ -139,10 +150,11 @@ class _Player:
             posed = self._faces and any(face.has_pose and face.primary for face in self._faces[-1].faces)
             return bool(self._faces and self._pictures and (not posed or (self._poses and self._tf)))
 
-        if not (self._peer.connect(self._images, greeting, answered) and reset.wait_for_service(30)):
+        if not (self._peer.connect(self._images, greeting, answered) and self._reset.wait_for_service(30)):
             raise InputError("The node does not answer over DDS")
         self._peer.wait(lambda: False, 0.5)  # For the answers to the other greetings.
-        self._peer.wait(reset.call_async(Trigger.Request()).done)
+        self.finish()
+        self._events.clear()
 
     def _ask(self, message: Image) -> tuple[Answer, np.ndarray]:
         def last(received: Any) -> Any:
@@ -165,7 +177,9 @@ class _Player:
         return Answer(stamp_ns, turn and (turn.x, turn.y, turn.z, turn.w), bool(tf), round_trip_s), decode(picture)
 
 
-def _report(answers: list[Answer], truth: list[np.ndarray], plot: Path) -> None:
+def _report(
+    answers: list[Answer], events: list[tuple[str, float, float]], truth: list[np.ndarray], plot: Path, away_s: float
+) -> None:
     count = len(answers)
     posed = [index for index, answer in enumerate(answers) if answer.quaternion]
     round_trip_s = statistics.median(answer.round_trip_s for answer in answers)
@@ -174,6 +188,7 @@ def _report(answers: list[Answer], truth: list[np.ndarray], plot: Path) -> None:
     click.echo(
         f"Rate: {1 / round_trip_s:.0f} frames/s (median {1e3 * round_trip_s:.1f} ms from image sent to faces back)"
     )
+    click.echo(f"Events: {', '.join(f'{n} {kind}' for kind, n in Counter(e[0] for e in events).items()) or 'none'}")
     angles = np.full((count, 3), math.nan)
     if posed:
         found = Rotation.from_quat([answers[index].quaternion for index in posed])
@@ -182,8 +197,9 @@ def _report(answers: list[Answer], truth: list[np.ndarray], plot: Path) -> None:
             errors = np.degrees((Rotation.from_matrix(np.array(truth)[posed]).inv() * found).magnitude())
             click.echo(f"Pose error: median {np.median(errors):.1f} degrees, 95% under {np.percentile(errors, 95):.1f}")
             click.echo("The artificial driver flatters the tracker; docs/measurements.md has figures on real people.")
-    true_angles = _angles_deg(Rotation.from_matrix(truth)) if truth else None
-    plot_pose(plot, [answer.stamp_ns / 1e9 for answer in answers], angles, true_angles)
+    scripted = [event for event in DEMO.events() if event.kind != "away" or event.duration_s >= away_s]
+    true = Course(_angles_deg(Rotation.from_matrix(truth)), scripted) if truth else None
+    plot_course(plot, [answer.stamp_ns / 1e9 for answer in answers], Course(angles, events), true)
 
 
 def _angles_deg(rotations: Rotation) -> np.ndarray:

@@ -1,6 +1,6 @@
 """Publishers and subscriptions that need no QoS setting and cost the executor little."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from rclpy.callback_groups import ReentrantCallbackGroup
@@ -8,6 +8,8 @@ from rclpy.node import Node
 from rclpy.publisher import Publisher
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.subscription import Subscription
+
+from face_tracker_ros.ros.receiving import Receiver, take
 
 
 class Unwatched(ReentrantCallbackGroup):
@@ -40,7 +42,7 @@ class Input:
     """
 
     def __init__(
-        self, node: Node, topics: Sequence[str], types: Sequence[type], callback: Callable[..., None] | None = None
+        self, node: Node, topics: Sequence[str], types: Sequence[type], callback: Receiver | None = None
     ) -> None:
         self._node, self._topics, self._callback = node, topics, callback
         self._types: Mapping[str, type] = {f"sensor_msgs/msg/{kind.__name__}": kind for kind in types}
@@ -68,9 +70,8 @@ class Input:
 
     def take(self) -> bytes | None:
         """The newest message, still serialised, if one has come."""
-        with self._subscription.handle:
-            taken = self._subscription.handle.take_message(self.offer.message_type, True)
-        return taken and taken[0]
+        taken = take(self._subscription)
+        return taken[0] if taken else None
 
     def close(self) -> None:
         self._node.destroy_subscription(self._subscription)
@@ -82,8 +83,11 @@ class Input:
             reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT,
             durability=DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE,
         )
-        callback, group = (self._callback, None) if self._callback else (lambda _: None, Unwatched())
-        subscription: Any = self._node.create_subscription(message_type, topic, callback, qos, callback_group=group)
+        callback: Any = self._callback or (lambda _: None)
+        group = None if self._callback else Unwatched()
+        subscription: Any = self._node.create_subscription(
+            message_type, topic, callback, qos, callback_group=group, raw=True
+        )
         for handler in subscription.event_handlers:  # They warn of the very mismatch that `follow` mends.
             handler.callback_group = Unwatched()
         return subscription

@@ -1,13 +1,12 @@
 """The camera as the node receives it: images, and the calibration that goes with them (REP-104)."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from rclpy.node import Node
 from rclpy.serialization import deserialize_message
-from rclpy.subscription import Subscription
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+from std_msgs.msg import Header
 
 from face_tracker_ros.calibration import Calibration, info_topic_of, same_but_for_stamp
 from face_tracker_ros.camera import Camera
@@ -15,23 +14,26 @@ from face_tracker_ros.config import Config
 from face_tracker_ros.gain import Gain
 from face_tracker_ros.images import decode
 from face_tracker_ros.ros.endpoints import Input
+from face_tracker_ros.ros.receiving import Receiver
+from face_tracker_ros.ros.serialised import read_image
 
 
 class Feed:
-    """Calls `on_image(message, info)` for every image. `info` is the middleware's, and is empty on Humble."""
+    """Calls `on_image` for every image, which is still serialised."""
 
-    def __init__(self, node: Node, on_image: Callable[[Any, dict], None], calibration: Calibration) -> None:
+    def __init__(self, node: Node, on_image: Receiver, calibration: Calibration) -> None:
         self._node, self._calibration = node, calibration
         topic = node.resolve_topic_name("image")
-        callback = on_image if hasattr(Subscription, "CallbackType") else lambda message: on_image(message, {})
         if topic.endswith("/compressed"):
-            self.images = Input(node, [topic], [CompressedImage, Image], callback)
+            self.images = Input(node, [topic], [CompressedImage, Image], on_image)
         else:
-            self.images = Input(node, [topic, f"{topic}/compressed"], [Image, CompressedImage], callback)
+            self.images = Input(node, [topic, f"{topic}/compressed"], [Image, CompressedImage], on_image)
         self._infos = Input(node, _info_topics(node, topic), [CameraInfo])
         self._info: CameraInfo | None = None
         self._info_data = b""
         self._stream = ("", "")
+        self.header = Header()
+        """The last image's."""
         self._gains = Gain(), Gain()
 
     def follow(self) -> None:
@@ -42,9 +44,13 @@ class Feed:
         self.images.close()
         self._infos.close()
 
+    def read(self, data: bytes) -> Any:
+        """The message's fields. Its header goes into `header`."""
+        return read_image(data, self.images.offer.message_type is CompressedImage, self.header)
+
     def pixels(self, message: Any, colour: bool = False) -> np.ndarray:
         """The scale of 16-bit samples starts afresh with another camera or encoding."""
-        stream = message.header.frame_id, getattr(message, "encoding", None) or getattr(message, "format", "")
+        stream = self.header.frame_id, getattr(message, "encoding", None) or getattr(message, "format", "")
         if stream != self._stream:
             self._stream, self._gains = stream, (Gain(), Gain())
         return decode(message, colour, self.images.offer.topic, self._gains[colour])

@@ -26,10 +26,10 @@ def main() -> None:
 def _spin(arguments: list[str]) -> None:
     import cv2
     import rclpy
-    from rclpy.executors import SingleThreadedExecutor
     from rclpy.signals import SignalHandlerOptions
 
     from face_tracker_ros.ros.node import FaceTrackerNode
+    from face_tracker_ros.ros.receiving import spin
     from face_tracker_ros.ros.settings import split_parameter_files
 
     cv2.setNumThreads(1)
@@ -41,16 +41,13 @@ def _spin(arguments: list[str]) -> None:
     except Exception as error:
         raise InputError(f"Cannot use the ROS arguments: {error}") from error
     node = FaceTrackerNode(files)
-    executor = SingleThreadedExecutor()
-    executor.add_node(node)
     gc.freeze()  # Or each full collection walks every imported module, in the middle of a frame.
 
-    # The node's timer wakes the executor four times a second, which is when Python sees a signal.
-    stops = []
+    # The node's timer ends the wait four times a second, which is when Python sees a signal.
+    stops: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda number, _: stops.append(number))
-    while not stops:
-        executor.spin_once()
+    spin(node, lambda: stops)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)  # A terminal and `ros2 launch` each send one.
     node.close()

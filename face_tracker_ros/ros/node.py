@@ -61,15 +61,17 @@ class FaceTrackerNode(LifecycleNode):
             self.trigger_configure()
             self.trigger_activate()
 
-    def _on_image(self, message: Any, info: dict) -> None:
+    def _on_image(self, data: bytes, info: dict | None = None) -> None:
+        """Humble's executor gives no `info`."""
         assert self._feed
+        header, options, info = self._feed.header, self._node_config, info or {}
         received_ns = info.get("received_timestamp") or time.time_ns()
-        header, options = message.header, self._node_config
-        header.frame_id = header.frame_id or self._frame_prefix + options.default_frame
-        stamp_s = header.stamp.sec + header.stamp.nanosec * 1e-9
-        numbered = self._feed.images.publishers <= 1
-        self._health.arrived(stamp_s, info.get("publication_sequence_number") if numbered else None)
         try:
+            message = self._feed.read(data)
+            header.frame_id = header.frame_id or self._frame_prefix + options.default_frame
+            stamp_s = header.stamp.sec + header.stamp.nanosec * 1e-9
+            numbered = self._feed.images.publishers <= 1
+            self._health.arrived(stamp_s, info.get("publication_sequence_number") if numbered else None)
             image = self._feed.pixels(message)
             self._tracker.camera = camera = self._feed.camera(image, header.frame_id, self._config)
             faces = self._tracker.process(image, stamp_s)

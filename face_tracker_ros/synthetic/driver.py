@@ -49,16 +49,16 @@ class ArtificialDriver:
     def __init__(self, person: int = 0) -> None:
         self._people = people = shipped_people()
         self.identity, self._texture = people.sample(person)
-        self._at_rest = people.mean + np.tensordot(self.identity, people.modes[:IDENTITY_MODES], 1)
+        self.at_rest = people.mean + np.tensordot(self.identity, people.modes[:IDENTITY_MODES], 1)
         self._surface = Surface(people.triangles, len(people.mean))
-        self._person, self._pivots = person, self._at_rest[68:70] - (eyeballs.PIVOT_M, 0, 0)
+        self._person, self._pivots = person, self.at_rest[68:70] - (eyeballs.PIVOT_M, 0, 0)
         self._balls = people.modes[-1].any(1) | np.isin(np.arange(len(people.mean)), (68, 69))
-        self._at_rest[self._balls, 0] -= 0.002  # Or the cornea would show through a shut lid.
+        self.at_rest[self._balls, 0] -= 0.002  # Or the cornea would show through a shut lid.
         sinking = -people.modes[IDENTITY_MODES : IDENTITY_MODES + 2, :, 2].sum(0)
         above_m = (
-            self._at_rest[:, 2]
-            - self._at_rest[[37, 38, 43, 44], 2].mean()
-            + 25 * (abs(self._at_rest[:, 1]) - 0.032) ** 2
+            self.at_rest[:, 2]
+            - self.at_rest[[37, 38, 43, 44], 2].mean()
+            + 25 * (abs(self.at_rest[:, 1]) - 0.032) ** 2
         )
         self._lids = np.interp(sinking, (0.0003, 0.002), (0, 0.9)) * np.interp(above_m, (0.0008, 0.002), (0, 1))
         self._lid_colour = 0.85 * self._texture[tuple(people.texels[27, ::-1].astype(int))]
@@ -79,7 +79,7 @@ class ArtificialDriver:
         """
         people, (*lids, mouth_open, smile, left_rad, up_rad) = self._people, expression
         lids = [closed + (1 - closed) * -_LID_FOLLOWS * up_rad for closed in lids]
-        vertices = self._at_rest + np.tensordot([*lids, mouth_open, smile], people.modes[IDENTITY_MODES:-1], 1)
+        vertices = self.at_rest + np.tensordot([*lids, mouth_open, smile], people.modes[IDENTITY_MODES:-1], 1)
         axes = eyeballs.axes(left_rad, up_rad)
         points = vertices @ rotation.T + translation
         if body is not None:

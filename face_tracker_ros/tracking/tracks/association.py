@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from scipy.optimize import linear_sum_assignment
-
+from face_tracker_ros.tracking.tracks._assignment import best_pairs
 from face_tracker_ros.tracking.tracks.looks import Gallery, Looks
 from face_tracker_ros.tracking.tracks.motion import Motion, Place
 
@@ -33,9 +32,7 @@ def associate(tracks: Sequence[Known], observations: Sequence[Seen]) -> dict[int
     """From the index of each observation that is somebody known to that of their track."""
     if not (tracks and observations):
         return {}
-    gains = [[max(surplus(track, seen), 0) for track in tracks] for seen in observations]
-    rows, columns = linear_sum_assignment(gains, maximize=True)
-    return {row: column for row, column in zip(rows.tolist(), columns.tolist(), strict=True) if gains[row][column]}
+    return best_pairs([[surplus(track, seen) for track in tracks] for seen in observations])
 
 
 def could_be(track: Known, seen: Seen) -> bool:

@@ -21,6 +21,7 @@ SEVERITY = Severity(
 PHOTO_SHARE = 0.25
 LEAST_DETAIL = 3.5
 """In grey levels."""
+LEAST_GAP_PX = 2.6
 FACING_ERROR_RAD = (0.05, 0.1)
 """Across and down. What counts as a level head differs from face to face."""
 
@@ -86,6 +87,9 @@ class EyeObjective:
         # An eye that blur or darkness has wiped out would teach that a plain, dark lens is one.
         detail = functional.avg_pool2d(grey[:, :, 8:24, 10:38], 4).flatten(1).std(1)
         visible = torch.where((detail < LEAST_DETAIL) & (visible == 1), torch.nan, visible)
+        # Lids that look down or laugh may leave a slit that no camera can tell from none.
+        slit = (points[:, 4:6, 1] - points[:, 1:3, 1]).mean(1) < LEAST_GAP_PX
+        closed = torch.where(slit & (closed == 0), torch.nan, closed)
         facing, gaze = (times(way[:, None], turn.mT)[:, 0] for way in (facing, gaze))
         return EyeBatch(
             grey, facing + random.normal(1, 2) * self._facing_error, points, gaze, visible, closed, openness, rendered

@@ -127,13 +127,8 @@ class EyeRenderer:
         smooth = cv2.GaussianBlur(opacity.astype(np.float32), (5, 5), 1)
         grey, smooth = (cv2.resize(layer, size, interpolation=cv2.INTER_AREA) for layer in (grey, smooth))
         grey *= rng.uniform(170, 250) / (np.percentile(grey, 99) + 1)
-        points, closure = (points_px - _MIDDLE_PX) / _PX_PER_MM, look.lids.closure
-        gaze = tiles.deflection(rotation @ look.gaze) if closure < 0.6 else np.full(2, tiles.UNKNOWN)
-        points[6] = points[6] if closure < 0.6 else tiles.UNKNOWN
-        closed = float(np.interp(closure, (0.55, 0.85), (0, 1)))
-        return tiles.eye_tile(
-            grey, smooth, points, tiles.deflection(rotation[:, 0]), gaze, visible, closed, 1 - closure
-        )
+        points = (points_px - _MIDDLE_PX) / _PX_PER_MM
+        return tiles.rendered_tile(grey, smooth, points, rotation, rotation @ look.gaze, visible, look.lids.closure)
 
     def _look(self, rng: np.random.Generator) -> Look:
         socket, alike = self.socket, rng.random() < 0.45

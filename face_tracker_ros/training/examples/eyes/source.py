@@ -3,12 +3,14 @@
 import numpy as np
 
 from face_tracker_ros.model.shape import ShapeModel
+from face_tracker_ros.training.examples.eyes.driver import driver_eyes
 from face_tracker_ros.training.examples.eyes.renders import EyeRenderer
 from face_tracker_ros.training.examples.eyes.tiles import EyeTile, from_photo, mirrored
 from face_tracker_ros.training.examples.pack import Pack, Photo
 from face_tracker_ros.training.labels.tags import has_tag
 
 VIEWS = 8
+DRIVER_SHARE = 0.06
 ODDS = {"sunglasses": 7.0, "eyes_closed": 8.0, "eyes_down": 4.0, "lens": 2.0}
 
 
@@ -23,6 +25,8 @@ class EyeSource:
         return from_photo(self._photo(index))
 
     def rendered(self, rng: np.random.Generator) -> list[EyeTile]:
+        if rng.random() < DRIVER_SHARE:
+            return driver_eyes(VIEWS, rng)
         photo = self._photo(rng.choice(len(self._donor_odds), p=self._donor_odds))
         if photo.fit.rotation[2, 1] < -0.3:  # This is the far eye.
             return []

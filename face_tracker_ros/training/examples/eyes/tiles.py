@@ -37,6 +37,22 @@ def eye_tile(grey: np.ndarray, opacity: np.ndarray, *labels: np.ndarray | float)
     return EyeTile(layers, *(np.asarray(label, np.float32) for label in labels))
 
 
+def rendered_tile(
+    grey: np.ndarray,
+    opacity: np.ndarray,
+    points: np.ndarray,
+    rotation: np.ndarray,
+    gaze: np.ndarray,
+    visible: float,
+    closure: float,
+) -> EyeTile:
+    """`closure` runs from 0, where the lids rest for this gaze, to 1."""
+    if closure >= 0.6:
+        points[6], gaze = UNKNOWN, gaze * UNKNOWN
+    closed = float(np.interp(closure, (0.55, 0.85), (0, 1)))
+    return eye_tile(grey, opacity, points, deflection(rotation[:, 0]), deflection(gaze), visible, closed, 1 - closure)
+
+
 def deflection(direction: np.ndarray) -> np.ndarray:
     """Of a unit vector in the frame of a camera that looks straight at the eye."""
     aside = np.hypot(*direction[:2])
