@@ -1,5 +1,6 @@
 """Bags of every storage, written by the rosbags library."""
 
+from collections import defaultdict
 from functools import cache
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import cv2
 import numpy as np
 from command_samples import CAMERA, camera_matrix, images, packets_of, write_video
 from image_samples import encode
+from mcap.reader import make_reader
 from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
@@ -81,3 +83,15 @@ def write_bag(path, storage="MCAP", compression=None, content=None, broken=None,
 
 def storage_file(bag):
     return next(path for path in Path(bag).iterdir() if path.suffix != ".yaml") if Path(bag).is_dir() else Path(bag)
+
+
+def read_mcap(path):
+    """Each topic's messages and their times, read by nothing but the definitions in the file."""
+    types, found = get_typestore(Stores.EMPTY), defaultdict(list)
+    with Path(path).open("rb") as file:
+        reader = make_reader(file, validate_crcs=True)
+        for schema in reader.get_summary().schemas.values():
+            types.register(get_types_from_msg(schema.data.decode(), schema.name))
+        for schema, channel, message in reader.iter_messages(log_time_order=False):
+            found[channel.topic].append((message.log_time, types.deserialize_cdr(message.data, schema.name)))
+    return found

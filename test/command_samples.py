@@ -18,6 +18,8 @@ from face_tracker_ros.synthetic.driver import drive
 
 COMMAND = [sys.executable, "-m", "face_tracker_ros.cli", "track"]
 CAMERA = Camera(640, 480, 650.0, 650.0, 319.5, 239.5)
+GLANCES = ("--set", "min_away_s=0.2")
+"""With this, the look to the left in `short_drive` is an event."""
 
 
 @cache
@@ -34,6 +36,12 @@ def run(*arguments, status=0):
     result = CliRunner().invoke(commands, list(map(str, arguments)), catch_exceptions=False)
     assert result.exit_code == status, result.output
     return result.output
+
+
+def without(*modules):
+    """The command, in a Python that cannot import these."""
+    code = f"import sys; sys.modules.update(dict.fromkeys({modules})); import face_tracker_ros.cli.__main__"
+    return [sys.executable, "-c", code]
 
 
 def read(path="out.csv"):
@@ -69,9 +77,10 @@ def write_images(names, pictures=None):
 def add_video(container, pictures, codec="libx264", pixels="yuv420p", options=None, ticks=None, aspect=None):
     """The packets of a new stream. `ticks` are the frames' times, in thirtieths of a second."""
     stream = container.add_stream(codec, 30, {"threads": "1", "g": "8", "bf": "0", "qmax": "12"} | (options or {}))
-    (stream.height, stream.width), stream.pix_fmt = pictures[0].shape[:2], pixels
+    encoder = stream.codec_context
+    (encoder.height, encoder.width), encoder.pix_fmt = pictures[0].shape[:2], pixels
     if aspect:
-        stream.codec_context.sample_aspect_ratio = aspect
+        encoder.sample_aspect_ratio = aspect
     for tick, picture in zip(ticks or range(len(pictures)), pictures, strict=True):
         frame = av.VideoFrame.from_ndarray(picture, "gray16le" if picture.dtype == np.uint16 else "bgr24")
         frame.pts, frame.time_base = tick, Fraction(1, 30)

@@ -16,7 +16,7 @@ from face_tracker_ros import InputError
 pytestmark = pytest.mark.usefixtures("in_scratch")
 
 
-@pytest.mark.parametrize("name", ["r.parquet", "r.mcap", "other.mp4", "r.csv.gz", "r.xlsx"])
+@pytest.mark.parametrize("name", ["r.bag", "r.db3", "other.mp4", "r.csv.gz", "r.xlsx"])
 def test_an_ending_of_another_format_is_refused(name):
     Path(name).write_text("earlier work")
     with pytest.raises(InputError, match=r"must end in \.csv"):

@@ -10,7 +10,9 @@ import pytest
 from command_samples import (
     CAMERA,
     COMMAND,
+    GLANCES,
     numbers,
+    read,
     run,
     samples,
     track,
@@ -23,6 +25,7 @@ from face_tracker_ros import Config, FaceTracker
 from face_tracker_ros.errors import InputError
 
 FIXED_COLUMNS = "frame file stamp face_id state quality tx ty tz qx qy qz qw yaw pitch roll x0 y0 c0"
+LAST_COLUMNS = "mounted_roll gaze_x gaze_y gaze_z gaze_error_deg gaze_to_camera_deg eyes attending"
 
 pytestmark = pytest.mark.usefixtures("in_scratch")
 
@@ -34,6 +37,7 @@ def test_a_video_gives_the_librarys_results_under_the_fixed_names():
     lossless = write_video("drive.mov", [np.dstack([grey] * 3) for grey in greys], codec="png", pixels="gray")
     rows = track(lossless, "--camera", write_calibration(), *settings)
     assert " ".join(rows[0]).startswith(FIXED_COLUMNS)
+    assert " ".join(rows[0]).endswith(LAST_COLUMNS)
     assert len(rows) == len(samples())
     tracker = FaceTracker(Config(**mounting), CAMERA)
     for index, row in enumerate(rows):
@@ -50,10 +54,27 @@ def test_a_video_gives_the_librarys_results_under_the_fixed_names():
             "yaw pitch roll x69 y69 c69": [*face.pose.angles_deg, *face.landmarks[69], face.confidence[69]],
             "mounted_yaw mounted_pitch mounted_roll": face.pose.mounted_angles_deg,
             "right_eye_openness left_eye_openness mouth_openness": face.openness,
+            "gaze_x gaze_y gaze_z": face.gaze.direction,
+            "gaze_error_deg gaze_to_camera_deg": [face.gaze.error_deg, face.gaze.to_camera_deg],
+            "attending": [face.attention.attending],
         }
+        assert row["eyes"] == face.eyes == "open"
         for columns, values in expected.items():
             written = [float(row[column] or "nan") for column in columns.split()]
             np.testing.assert_allclose(written, np.array(values, float), atol=0.006)
+
+
+@pytest.mark.parametrize(("frames", "still_open"), [(45, True), (75, False)])
+def test_events_tell_of_a_look_away_also_if_the_input_ends_in_it(short_drive, frames, still_open):
+    pictures = [shot.image for shot in short_drive[:45] + short_drive[44::-2] + short_drive[:7]][:frames]
+    rows = track(write_video("drive.mkv", pictures), *GLANCES, "--events", "events.csv")
+    (event,) = (event for event in read("events.csv") if event["kind"] == "away")
+    assert " ".join(event) == "face_id kind first_frame last_frame start_s duration_s"
+    first, last = int(event["first_frame"]), int(event["last_frame"])
+    assert 20 < first < 35 and (last == frames - 1) == still_open
+    assert [row["attending"] for row in (rows[first - 1], rows[first], rows[last])] == ["1", "0", "0"]
+    assert (event["face_id"], float(event["start_s"])) == (rows[first]["face_id"], float(rows[first]["stamp"]))
+    assert float(event["duration_s"]) == pytest.approx((last + 1 - first) / 30, abs=0.003)
 
 
 def test_an_overlay_shows_every_frame_and_leaves_the_csv_as_it_is():
@@ -143,6 +164,8 @@ def test_two_faces_give_two_rows():
         ("images --overlay overlay.png", "must end in"),
         ("images --overlay absent/overlay.mp4", "no folder absent"),
         ("images --overlay out.csv", "already uses"),
+        ("images --events out.csv", "already uses"),
+        ("images --events events.mcap", "events must end in .csv or .parquet"),
         ("images/1.png --overlay images/1.png", "already uses"),
     ],
 )

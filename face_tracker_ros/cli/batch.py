@@ -1,13 +1,14 @@
 """`face-tracker batch`."""
 
 from collections import Counter
-from functools import partial
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import click
 
-from face_tracker_ros.cli.console import DAMAGED, progress, say
+from face_tracker_ros.cli.console import DAMAGED, say
 from face_tracker_ros.cli.options import PATH, Options, tracker_options
 from face_tracker_ros.errors import InputError
 from face_tracker_ros.recordings.extras import require_fleet
@@ -33,7 +34,7 @@ def batch(names: tuple[str, ...], out: Path, jobs: int | None, scheduler: str | 
     from face_tracker_ros.fleet.cluster import Cluster
 
     with Cluster(jobs, scheduler) as cluster:
-        rows, kept = run_batch(names, Options(**options), out, cluster, partial(progress, "Tracking"))
+        rows, kept = run_batch(names, Options(**options), out, cluster, _progress)
     unsound = [row for row in rows if row.status != "ok"]
     for row in unsound[:_MOST_LISTED]:
         say(f"{row.status.capitalize()}: {f'{row.input} {row.camera}'.rstrip()}: {row.reason}")
@@ -46,3 +47,12 @@ def batch(names: tuple[str, ...], out: Path, jobs: int | None, scheduler: str | 
         raise InputError("No recording could be tracked")
     if unsound:
         raise SystemExit(DAMAGED)
+
+
+@contextmanager
+def _progress(frames: int) -> Iterator[Callable[[int], object]]:
+    """One bar for all workers, shown only on a terminal."""
+    from tqdm import tqdm
+
+    with tqdm(total=frames, unit=" frames", unit_scale=True, smoothing=0, disable=None) as bar:
+        yield bar.update

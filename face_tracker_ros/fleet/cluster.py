@@ -107,6 +107,7 @@ class Cluster(ExitStack):
             host=_LOOPBACK,
             dashboard_address=None,
             scheduler_kwargs={"dashboard_address": f"{_LOOPBACK}:0"},  # Even with no dashboard, it opens this port.
+            preload=[*dask.config.get("distributed.worker.preload"), f"{__package__}.preload"],
             silence_logs=logging.CRITICAL,
         )
         return self.enter_context(cluster)

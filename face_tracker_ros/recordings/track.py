@@ -88,4 +88,4 @@ def _tracked(reading: Reading, tracker: FaceTracker, stills: bool) -> Iterator[t
         if stills:
             tracker.reset()
         tracker.camera = frame.camera
-        yield frame, Findings.of(tracker, tracker.process(frame.image, frame.stamp_ns / 1e9, frame.number))
+        yield frame, Findings.of(tracker, tracker.process(frame.image, frame.stamp_ns / 10**9, frame.number))

@@ -127,8 +127,8 @@ def _choose_stream(container: InputContainer, name: str, number: int | None) -> 
     stream = streams[number or 0]
     if stream.codec_context is None or stream.codec_context.name in _TEXT_CODECS:
         raise InputError(f"Cannot read {name}: it is damaged, or is no video in a codec that FFmpeg decodes")
-    if max(stream.width, stream.height) > MAX_SIDE_PX:
-        raise InputError(f"{name} has {stream.width}x{stream.height} pixels, and the limit is {MAX_SIDE_PX} a side")
+    if max(stream.codec_context.width, stream.codec_context.height) > MAX_SIDE_PX:
+        raise InputError(f"{name} has {_size(stream)} pixels, and the limit is {MAX_SIDE_PX} a side")
     return stream
 
 
@@ -136,7 +136,11 @@ def _described(stream: av.VideoStream) -> str:
     if stream.codec_context is None:
         return "an unknown codec"
     title = stream.metadata.get("title")
-    return f"{stream.width}x{stream.height} {stream.codec_context.name}" + (f" {title!r:.60}" if title else "")
+    return f"{_size(stream)} {stream.codec_context.name}" + (f" {title!r:.60}" if title else "")
+
+
+def _size(stream: av.VideoStream) -> str:
+    return f"{stream.codec_context.width}x{stream.codec_context.height}"
 
 
 def _clock(stream: av.VideoStream, camera: bool, endless_url: bool) -> Clock:

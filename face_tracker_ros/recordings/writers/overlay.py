@@ -62,8 +62,9 @@ class Video:
         self._pts = max(round(self._time_s / self._tick_s), self._pts + 1)
         self._container = self._container or self._open(image.shape[1], image.shape[0])
         (stream,) = self._container.streams.video
-        if image.shape[:2] != (stream.height, stream.width):
-            image = _fitted(image, stream.width, stream.height)
+        encoder = stream.codec_context
+        if image.shape[:2] != (encoder.height, encoder.width):
+            image = _fitted(image, encoder.width, encoder.height)
         planes: np.ndarray = cv2.cvtColor(image, cv2.COLOR_BGR2YUV_I420)
         picture = av.VideoFrame.from_ndarray(planes, "yuv420p")
         picture.pts, picture.time_base = self._pts, self._tick_s
@@ -88,9 +89,10 @@ class Video:
         codec, pixel_format = ("mjpeg", "yuvj420p") if self._ending == ".avi" else ("mpeg4", "yuv420p")
         stream = container.add_stream(codec, self._fps, {"qmin": "3", "qmax": "3", "threads": "1"})
         assert isinstance(stream, av.VideoStream)
-        stream.width, stream.height = (min(side + side % 2, _MAX_SIDE_PX) for side in (width, height))  # Even only.
-        stream.pix_fmt = pixel_format
-        stream.time_base = stream.codec_context.time_base = self._tick_s
+        encoder = stream.codec_context
+        encoder.width, encoder.height = (min(side + side % 2, _MAX_SIDE_PX) for side in (width, height))  # Even only.
+        encoder.pix_fmt = pixel_format
+        stream.time_base = encoder.time_base = self._tick_s
         return container
 
 

@@ -14,7 +14,7 @@ from face_tracker_ros.recordings.writers.columns import COLUMNS, FACE_COLUMNS, P
 from face_tracker_ros.recordings.writers.events import EventList
 from face_tracker_ros.tracking.findings import Findings
 
-_GROUP_ROWS = 8192
+_GROUP_ROWS = 4096
 _TYPES: dict[type | int, Any] = {int: pa.int64(), float: pa.float64(), bool: pa.bool_(), str: pa.string()}
 _EVENT_COLUMNS: Columns = dict(zip(Event._fields, (int, str, int, int, float, float), strict=True))
 _NOT_POINTS = [name for name in COLUMNS if name not in POINTS]
@@ -77,6 +77,7 @@ class _File:
             file,
             self._schema,
             compression="zstd",
+            compression_level=9,
             use_dictionary=[name for name, kind in self._columns.items() if kind is str],
             use_byte_stream_split=[field.name for field in self._schema if pa.types.is_floating(field.type)],
             write_statistics=[name for name in self._columns if name in _SEARCHED or name in labels],
