@@ -38,8 +38,8 @@ def run_batch(
         waiting = run.keep_finished(run.survey())
         kept = sum(row.status != "failed" for row in run.rows.values())
         try:
-            run.sum_up()
             if waiting:
+                run.sum_up()  # So that even a kill leaves no row of a table that has gone.
                 run.track(waiting, progress)
         finally:
             rows = run.sum_up()

@@ -18,6 +18,7 @@ from face_tracker_ros.errors import InputError, log
 Key = TypeVar("Key", bound=Hashable)
 
 _CONNECT_S = 10
+_START_S = 120
 _LOOPBACK = "127.0.0.1"
 _LOCAL = {
     # A worker holds one task at a time, so that its death casts doubt on no other.
@@ -46,6 +47,7 @@ class Cluster(ExitStack):
     def __init__(self, jobs: int | None, scheduler: str | None) -> None:
         super().__init__()
         self._jobs, self._scheduler = jobs or CPU_COUNT, scheduler
+        self._local_workers = 0
 
     def run(self, task: Callable[..., Any], arguments: Mapping[Key, tuple]) -> Iterator[tuple[Key, Any]]:
         """Start the calls in the order given. Yields each one's key as it ends, with its result or a `Failure`.
@@ -70,6 +72,7 @@ class Cluster(ExitStack):
     def _outcomes(self, task: Callable[..., Any], arguments: Mapping[Key, tuple]) -> Iterator[tuple[Key, Any]]:
         if not arguments:
             return
+        self._add_local_workers(len(arguments))
         keys = {}
         for rank, (key, given) in enumerate(arguments.items()):
             label = f"{task.__name__}-{uuid4().hex}"
@@ -81,6 +84,13 @@ class Cluster(ExitStack):
                 result = result[1] if isinstance(result[1], KilledWorker) else Failure(repr(result[1]))
             future.release()  # Or Dask would compute it again when its worker dies.
             yield keys.pop(future), result
+
+    def _add_local_workers(self, tasks: int) -> None:
+        """No more than can be kept busy."""
+        if not self._scheduler and (wanted := min(tasks, self._jobs)) > self._local_workers:
+            self._client.cluster.scale(wanted)
+            self._client.wait_for_workers(wanted, _START_S)
+            self._local_workers = wanted
 
     @cached_property
     def _client(self) -> Client:
@@ -100,7 +110,7 @@ class Cluster(ExitStack):
         scratch = self.enter_context(TemporaryDirectory(ignore_cleanup_errors=True))
         self.enter_context(dask.config.set({"temporary-directory": scratch}))
         cluster = LocalCluster(
-            n_workers=self._jobs,
+            n_workers=0,
             threads_per_worker=1,
             processes=True,
             memory_limit=0,

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 
@@ -83,7 +83,7 @@ def track(recording: Recording, settings: Settings, fingerprint: str, drafts: Pa
         raise InputError("The worker has another version, model or calibration file than the command")
     cv2.setNumThreads(1)
     name, options = recording.name, replace(settings.options, topic=recording.topic, stream=recording.stream)
-    labels = {"input": str(recording.path), "camera": recording.camera, "recording": name}
+    labels: dict[str, Any] = {"input": str(recording.path), "camera": recording.camera, "recording": name}
     tables = [
         Output(table_path(drafts, table, name), partial(writer, labels=labels), live=False)
         for table, writer in (("faces", FaceParquet), ("events", EventParquet))

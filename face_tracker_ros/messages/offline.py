@@ -57,7 +57,8 @@ def _zero(node: Nodetype, details: Any) -> Any:
 @cache
 def _types() -> Typestore:
     """The standard messages among them are the same in every release of ROS 2."""
-    types, ours = get_typestore(Stores.ROS2_HUMBLE), {}
+    types = get_typestore(Stores.ROS2_HUMBLE)
+    ours: dict[str, Any] = {}
     for file in sorted(_DEFINITIONS.glob("*.msg")):
         ours |= get_types_from_msg(file.read_text(), f"face_tracker_ros/msg/{file.stem}")
     types.register(ours)

@@ -54,7 +54,7 @@ def topic_lengths(path: Path, topic: str | None) -> dict[str, int]:
     Left out are depth, the pictures that the node makes, and the shorter of a raw topic and its compressed copy.
     """
     with closing(Bag(path)) as bag:
-        counts, cameras = image_counts(bag), {}
+        counts, cameras = image_counts(bag), dict[str, str]()
         if topic is None and len(counts) > 1:
             for name in sorted(counts, key=lambda name: (-counts[name], name)):
                 if not (name.startswith("/humans/") or "/debug_image" in name or _is_depth(bag, name)):

@@ -1,6 +1,7 @@
 """Opens a video file, a camera, a pipe or a URL, and chooses its stream."""
 
 import errno
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -26,6 +27,9 @@ _SHORT_PROBE = {"analyzeduration": "200000"}
 _ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.partition(".")[0]) < 19 else {}
 """Without this, PyAV up to 18 refuses a file whose tags are not UTF-8. Later releases have no such argument."""
 _USUAL_FRAME_BYTES = 20_000
+
+# A URL gets the options of every protocol, since a server may redirect to another.
+warnings.filterwarnings("ignore", "The demuxer did not use these options")
 
 
 @contextmanager

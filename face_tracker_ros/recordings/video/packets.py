@@ -66,7 +66,7 @@ class Packets:
             if packet is None:
                 return
             self._end, self._all_count = max(self._end, (packet.pos or 0) + packet.size), self._all_count + 1
-            if packet.size and packet.stream.index == self.stream.index:
+            if packet.size and packet.stream_index == self.stream.index:
                 self.count, failures = self.count + 1, 0
                 if self.is_avi:  # It has no presentation times, and FFmpeg's guess at them can be a frame late.
                     packet.pts = packet.dts
