@@ -21,7 +21,7 @@ _CONNECT_S = 10
 _START_S = 120
 _LOOPBACK = "127.0.0.1"
 _LOCAL = {
-    # A worker holds one task at a time, so that its death casts doubt on no other.
+    # A worker is given no task in advance, which its death would cast doubt on too.
     "distributed.scheduler.worker-saturation": 1.0,
     "distributed.scheduler.allowed-failures": 1,
     "distributed.scheduler.http.routes": [],
