@@ -127,13 +127,8 @@ class EyeRenderer:
         smooth = cv2.GaussianBlur(opacity.astype(np.float32), (5, 5), 1)
         grey, smooth = (cv2.resize(layer, size, interpolation=cv2.INTER_AREA) for layer in (grey, smooth))
         grey *= rng.uniform(170, 250) / (np.percentile(grey, 99) + 1)
-        points, closure = (points_px - _MIDDLE_PX) / _PX_PER_MM, look.lids.closure
-        gaze = tiles.deflection(rotation @ look.gaze) if closure < 0.6 else np.full(2, tiles.UNKNOWN)
-        points[6] = points[6] if closure < 0.6 else tiles.UNKNOWN
-        closed = float(np.interp(closure, (0.55, 0.85), (0, 1)))
-        return tiles.eye_tile(
-            grey, smooth, points, tiles.deflection(rotation[:, 0]), gaze, visible, closed, 1 - closure
-        )
+        points = (points_px - _MIDDLE_PX) / _PX_PER_MM
+        return tiles.rendered_tile(grey, smooth, points, rotation, rotation @ look.gaze, visible, look.lids.closure)
 
     def _look(self, rng: np.random.Generator) -> Look:
         socket, alike = self.socket, rng.random() < 0.45
@@ -151,9 +146,9 @@ class EyeRenderer:
         rise_mm, aside_mm = 11 * (gaze - socket.gaze)[:0:-1]
         # People smile for photographs, which raises their lower lids.
         unsmiling_mm = max(0, 10 - socket.gap_mm) * rng.uniform(0, 0.35)
-        width_mm = rng.normal(0.1, 0.6)
-        upper_mm = rise_mm * rng.uniform(1.05, 1.35) + width_mm + 0.3 * unsmiling_mm
-        lower_mm = rise_mm * rng.uniform(0.3, 0.5) - width_mm / 2 - unsmiling_mm
+        width_mm = rng.normal(0.3, 0.85)
+        upper_mm = rise_mm * rng.uniform(0.9, 1.35) + width_mm + 0.3 * unsmiling_mm
+        lower_mm = rise_mm * rng.uniform(0.25, 0.5) - width_mm / 3 + rng.normal(0, 0.4) - unsmiling_mm
         upper_mm = max(upper_mm, lower_mm + rng.uniform(2.3, 3.3) - socket.gap_mm)
         kind = 1 if alike else rng.random()
         closure = 1.0 if kind < 0.2 else rng.uniform(0.1, 1) if kind < 0.33 else 0.0
