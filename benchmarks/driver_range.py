@@ -18,8 +18,9 @@ from face_tracker_ros.cli.options import PATH, Options
 from face_tracker_ros.files import replacing
 from face_tracker_ros.pts import NAMED_POINTS
 from face_tracker_ros.recordings.reading import DecodedFrame
+from face_tracker_ros.recordings.writers.columns import QUATERNION
 from face_tracker_ros.recordings.writers.formats import Output
-from face_tracker_ros.recordings.writers.table import QUATERNION, Table
+from face_tracker_ros.recordings.writers.table import Table
 from face_tracker_ros.synthetic import driver
 from face_tracker_ros.synthetic.motion import turned
 from face_tracker_ros.synthetic.people import Expression

@@ -82,7 +82,9 @@ def measure(report: Report, contenders: Contenders, clips: Sequence[str], empty:
         report.row("CPU ms a frame (faces reported a frame)", label, cells)
         return costs
 
-    paced = [timed(f"{Path(clip).stem}, at 30 Hz", Scene(clip, 150, paced=True), everyone, side_rounds) for clip in clips]
+    paced = [
+        timed(f"{Path(clip).stem}, at 30 Hz", Scene(clip, 150, paced=True), everyone, side_rounds) for clip in clips
+    ]
     one = timed(f"{Path(main.clip).stem}, {width}x{height}", main)
     for clip in clips[1:]:
         timed(Path(clip).stem, Scene(clip, 150 if quick else whole), everyone, side_rounds)

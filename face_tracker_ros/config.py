@@ -63,10 +63,18 @@ class Config(Parameters):
         (0.0, 100.0), "The nearest and the farthest that a face may be from the camera.", unit="m", low=0, high=100
     )
     memory_s: float = parameter(
-        2.0, "How long after a person was last seen they can get their id back. Then all that is known of them goes.", unit="s", low=0, high=600
+        2.0,
+        "How long after a person was last seen they can get their id back. Then all that is known of them goes.",
+        unit="s",
+        low=0,
+        high=600,
     )
     hold_s: float = parameter(
-        0.8, "How long a hidden person still counts towards max_faces, so that nobody else is reported in their stead.", unit="s", low=0, high=600
+        0.8,
+        "How long a hidden person still counts towards max_faces, so that nobody else is reported in their stead.",
+        unit="s",
+        low=0,
+        high=600,
     )
     mounting: str = parameter(
         "none",

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy.optimize import linear_sum_assignment
 
 from face_tracker_ros.tracking.tracks._assignment import best_pairs
-from face_tracker_ros.tracking.tracks.association import associate
+from face_tracker_ros.tracking.tracks.association import associate, first_places
 from face_tracker_ros.tracking.tracks.camera_motion import STILL
 from face_tracker_ros.tracking.tracks.looks import Gallery, Looks
 from face_tracker_ros.tracking.tracks.motion import Motion, Place
@@ -20,15 +20,16 @@ def seen(x_m, person=None, distance_m=1.0, turn_rad=0.0):
     """People's looks are at right angles to each other, and very clear."""
     direction = [-math.cos(turn_rad), math.sin(turn_rad), 0]
     looks = None if person is None else Looks(40 * np.eye(8)[person], direction)
-    return SimpleNamespace(place=Place.of((x_m, 0, distance_m), 0.002**2, 0.03**2), looks=looks)
+    return SimpleNamespace(place=Place.of((x_m, 0, distance_m), 0.002**2, 0.03**2), looks=looks, first_places=None)
 
 
 def known(x_m, person=None, unseen_s=1 / 30, turn=STILL):
     first = seen(x_m, person)
-    track = SimpleNamespace(motion=Motion(first.place), gallery=Gallery())
+    track = SimpleNamespace(id=1, motion=Motion(first.place), gallery=Gallery())
     if first.looks:
         track.gallery.learn(first.looks)
-    track.motion.predict(unseen_s, turn)
+    for _ in range(round(30 * unseen_s)):
+        track.motion.predict(1 / 30, turn)
     return track
 
 
@@ -59,6 +60,13 @@ def test_a_stranger_in_the_very_place_is_nobody_known(unseen_s):
 
 def test_in_doubt_the_id_is_new():
     assert associate([known(0, unseen_s=2)], [seen(0.7)]) == {}
+
+
+def test_a_passer_by_does_not_become_the_one_whose_place_they_reach():
+    hidden, passing = known(0), seen(0)
+    assert associate([hidden], [passing]) == {0: 0}
+    passing.first_places = first_places([hidden], seen(-0.2))
+    assert associate([hidden], [passing]) == {}
 
 
 def test_a_turn_of_the_camera_moves_every_prediction():

@@ -61,12 +61,16 @@ def test_the_gaze_decides_and_behind_sunglasses_the_head():
 
 
 def test_hidden_eyes_count_in_no_perclos_and_the_window_is_a_minute():
-    ends, _ = watch((5, sight(eyes=None)), (3, sight()), (1, sight(eyes="closed")), (30, sight(eyes=None)), (40, sight()))
+    ends, _ = watch(
+        (5, sight(eyes=None)), (3, sight()), (1, sight(eyes="closed")), (30, sight(eyes=None)), (40, sight())
+    )
     assert [end.perclos for end in ends] == [None, 0, pytest.approx(0.25), pytest.approx(0.25), pytest.approx(0)]
 
 
 def test_lids_that_follow_a_look_down_are_away_and_no_closure():
-    ends, events = watch((2, sight()), (0.3, sight((0, 35), (0, 15))), (3, sight(head=(0, 20), eyes="closed")), (1, sight()))
+    ends, events = watch(
+        (2, sight()), (0.3, sight((0, 35), (0, 15))), (3, sight(head=(0, 20), eyes="closed")), (1, sight())
+    )
     assert events == [("away", 2, 3.3)]
     assert (ends[2].attending, ends[2].closed_s, ends[2].perclos) == (False, 0, 0)
 

@@ -128,7 +128,10 @@ def test_the_shipped_networks_load_back_and_compute_the_same():
     heads.restore(SHIPPED)
     eye.restore(SHIPPED)
     grey, networks = torch.tensor(crop).float()[None, None], heads.networks.eval()
-    pair, facing = np.ascontiguousarray(cv2.resize(crop[20:52, 24:48], (48, 64))[:32].repeat(2, 0)), np.zeros((2, 2), "f")
+    pair, facing = (
+        np.ascontiguousarray(cv2.resize(crop[20:52, 24:48], (48, 64))[:32].repeat(2, 0)),
+        np.zeros((2, 2), "f"),
+    )
     for restored, shipped in [
         (networks.channels(grey)[0], spec.PatchModel.load(SHIPPED).network(crop)[0]),
         (networks.looks(grey), spec.load_looks(SHIPPED)(crop)[0]),

@@ -12,8 +12,14 @@ from face_tracker_ros import Config, FaceTracker
 MARKED = [68, 69, 30, 48, 54]
 """The pupils, the tip of the nose and the corners of the mouth."""
 PEOPLE = {
-    "hopper": (cv2.imread(str(cbook.get_sample_data("grace_hopper.jpg", False)))[:512], [(222, 192), (306, 187), (266, 238), (234, 279), (302, 276)]),
-    "astronaut": (np.ascontiguousarray(data.astronaut()[..., ::-1]), [(203, 101), (246, 103), (223, 126), (202, 139), (244, 140)]),
+    "hopper": (
+        cv2.imread(str(cbook.get_sample_data("grace_hopper.jpg", False)))[:512],
+        [(222, 192), (306, 187), (266, 238), (234, 279), (302, 276)],
+    ),
+    "astronaut": (
+        np.ascontiguousarray(data.astronaut()[..., ::-1]),
+        [(203, 101), (246, 103), (223, 126), (202, 139), (244, 140)],
+    ),
 }
 
 

@@ -35,7 +35,9 @@ def test_no_shape_filter_or_template_survives_a_jump(stamp):
     assert not {*before} & {track.appearance, track.pose_filter}
 
 
-@pytest.mark.parametrize(("person", "stamp", "face_id"), [(1, 3600, 2), (0, 3600, 2), (1, 0, 2), (0, 0, 1), (1, 6.5, 2)])
+@pytest.mark.parametrize(
+    ("person", "stamp", "face_id"), [(1, 3600, 2), (0, 3600, 2), (1, 0, 2), (0, 0, 1), (1, 6.5, 2)]
+)
 def test_across_a_jump_only_the_looks_keep_an_id_and_only_for_memory_s(person, stamp, face_id):
     tracker = FaceTracker()
     play(tracker, [scene(Actor(0))] * 5, start_s=5)

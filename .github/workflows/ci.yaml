@@ -35,7 +35,8 @@ jobs:
           apt-get update
           apt-get install --yes python3-pip
           # Left to itself, pip would upgrade NumPy to 2, which apt's OpenCV cannot load. Humble's transforms3d needs 1.23.
-          pip install av onnxruntime rosbags zstandard "numpy<2" "numpy<1.24; python_version<'3.11'"
+          pip install av distributed mcap onnxruntime pyarrow rosbags scikit-image zstandard \
+            "numpy<2" "numpy<1.24; python_version<'3.11'"
           rosdep update --rosdistro "$ROS_DISTRO"
           rosdep install --from-paths src --ignore-src --default-yes
       - name: Build

@@ -49,7 +49,7 @@ def run(command: Callable[..., None], name: str) -> None:
         say(f"Error: {error}")
         sys.exit(1)
     except ModuleNotFoundError as error:  # rosdep has no keys for these.
-        if error.name not in ("av", "lz4", "zstandard", "rosbags"):
+        if error.name not in ("av", "lz4", "mcap", "zstandard", "rosbags"):
             raise
         say(f"Error: {error}. Videos and bags need the pip line of the README")
         sys.exit(1)

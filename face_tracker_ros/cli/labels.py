@@ -13,7 +13,8 @@ from scipy.spatial.transform import Rotation
 from face_tracker_ros.errors import InputError
 from face_tracker_ros.pts import NAMED_POINTS, labels_by_stem, read_pts
 from face_tracker_ros.recordings.folder import IMAGE_SUFFIXES, list_files
-from face_tracker_ros.recordings.writers.table import ANGLES, GAZE, QUATERNION, header_columns, is_result
+from face_tracker_ros.recordings.writers.columns import ANGLES, GAZE, QUATERNION
+from face_tracker_ros.recordings.writers.table import header_columns, is_result
 from face_tracker_ros.tracking.geometry.head import FRONTAL
 
 _POINTS = tuple(f"{axis}{index}" for index in range(NAMED_POINTS) for axis in "xy")

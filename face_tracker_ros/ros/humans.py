@@ -10,9 +10,10 @@ from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
+from face_tracker_ros.messages.fields import fill_gaze_transform, fill_transform
 from face_tracker_ros.pts import NAMED_POINTS
 from face_tracker_ros.ros.endpoints import publisher
-from face_tracker_ros.ros.messages import fill_gaze_transform, fill_transform, image_message
+from face_tracker_ros.ros.messages import image_message
 from face_tracker_ros.ros.result import Result
 from face_tracker_ros.tracking.face import Face
 

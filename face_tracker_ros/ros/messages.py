@@ -1,12 +1,8 @@
-"""What the node builds besides the messages of its results."""
+"""Pixels as a ROS message."""
 
 import numpy as np
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
-
-from face_tracker_ros.messages.fields import fill_gaze_transform, fill_transform
-
-__all__ = ["fill_gaze_transform", "fill_transform", "image_message"]
 
 
 def image_message(header: Header, pixels: np.ndarray) -> Image:

@@ -56,9 +56,7 @@ class ArtificialDriver:
         self.at_rest[self._balls, 0] -= 0.002  # Or the cornea would show through a shut lid.
         sinking = -people.modes[IDENTITY_MODES : IDENTITY_MODES + 2, :, 2].sum(0)
         above_m = (
-            self.at_rest[:, 2]
-            - self.at_rest[[37, 38, 43, 44], 2].mean()
-            + 25 * (abs(self.at_rest[:, 1]) - 0.032) ** 2
+            self.at_rest[:, 2] - self.at_rest[[37, 38, 43, 44], 2].mean() + 25 * (abs(self.at_rest[:, 1]) - 0.032) ** 2
         )
         self._lids = np.interp(sinking, (0.0003, 0.002), (0, 0.9)) * np.interp(above_m, (0.0008, 0.002), (0, 1))
         self._lid_colour = 0.85 * self._texture[tuple(people.texels[27, ::-1].astype(int))]

@@ -96,7 +96,9 @@ class LearnedMethod(Method):
         def fit_anew(start: Head) -> Fit | None:
             return self._patches.fit(frame.image, frame.camera, start, known.shape, fresh, known.view)
 
-        return _observed(known.keyframe.follow(frame, head, fit_anew) if known.keyframe and not fresh else fit_anew(head))
+        return _observed(
+            known.keyframe.follow(frame, head, fit_anew) if known.keyframe and not fresh else fit_anew(head)
+        )
 
     def looks(self, seen: Observation) -> Looks | None:
         return Looks.of(seen.fit, self._looks) if isinstance(seen.fit, Fit) else None

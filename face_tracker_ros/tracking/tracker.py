@@ -22,12 +22,10 @@ from face_tracker_ros.tracking.geometry.spots import overlap
 from face_tracker_ros.tracking.methods import load_method, same_method
 from face_tracker_ros.tracking.tracks.association import associate, surplus
 from face_tracker_ros.tracking.tracks.camera_motion import CameraMotion
-from face_tracker_ros.tracking.tracks.motion import LOG_RATIOS
+from face_tracker_ros.tracking.tracks.motion import GAP_S, LOG_RATIOS
 from face_tracker_ros.tracking.tracks.roster import Roster
 from face_tracker_ros.tracking.tracks.track import Track, TrackState
 
-GAP_S = 0.1
-"""A fit goes on across this short a loss, as under a pulsed lamp. After a longer one it must convince anew."""
 RETRY_S = 0.4
 """How long the fallback keeps trying after it has missed."""
 LOOKS_PERIOD_S = 0.15
@@ -89,6 +87,8 @@ class FaceTracker:
                 seen = self._method.follow(frame, track.predicted, track.landmarks, track.appearance, fresh)
                 if seen and in_region(self._config, frame.camera, seen.centre, loosely=True):
                     followed[track] = seen
+                    if self._in_doubt(frame, track, seen):
+                        seen.looks = self._method.looks(seen)
         followed = _one_to_a_face(followed)
         missing = [
             Missing(track.predicted, frame.time_s - track.seen_s) for track in roster.tracks if track not in followed
@@ -98,18 +98,19 @@ class FaceTracker:
         for new in found:
             rivals = [seen for seen in sources if overlap(seen.centre, new.centre)]
             if all(new.fit.quality > rival.fit.quality for rival in rivals):
-                sources = {seen: track for seen, track in sources.items() if seen not in rivals}
-                sources[new] = None
+                new.looks = self._method.looks(new)
+                sources[new] = max((sources.pop(rival) for rival in rivals), key=bool, default=None)
         return sources
+
+    def _in_doubt(self, frame: Frame, track: Track, seen: Observation) -> bool:
+        """Whether the looks must confirm who this is. They cost a fifth of a fit."""
+        expected = track.state is TrackState.CONFIRMED and track.motion.log_ratio(seen.place) >= LOG_RATIOS[1]
+        return not (expected and (seen.carried or frame.time_s - track.looked_s < LOOKS_PERIOD_S))
 
     def _associate(self, frame: Frame, sources: Sources) -> tuple[dict[Track, Observation], Sources]:
         """The observation of each track that has an id, and those that are left over."""
         for seen, track in sources.items():
-            expected = (
-                track and track.state is TrackState.CONFIRMED and track.motion.log_ratio(seen.place) >= LOG_RATIOS[1]
-            )
-            if not (track and expected and (seen.carried or frame.time_s - track.looked_s < LOOKS_PERIOD_S)):
-                seen.looks = self._method.looks(seen)
+            seen.first_places = track.first_places if track and not track.id else None
         tracks, observations = self._roster.tracks, list(sources)
         pairs = associate(tracks, observations)
         strangers: Sources = {}
@@ -239,14 +240,16 @@ class FaceTracker:
 
 
 def _one_to_a_face(followed: dict[Track, Observation]) -> dict[Track, Observation]:
-    """Where the fits of two tracks have met, that of the one which was heading there is kept."""
+    """Where the fits of two tracks have met, the one is kept that follows on best from the last frame."""
     if len(followed) < 2:
         return followed
     kept: dict[Track, Observation] = {}
-    for track, seen in sorted(followed.items(), key=lambda pair: -pair[0].motion.log_ratio(pair[1].place)):
+    claims = {track: (track.seen_s, seen.carried, surplus(track, seen)) for track, seen in followed.items()}
+    for track in sorted(followed, key=claims.__getitem__, reverse=True):
+        seen = followed[track]
         if not any(overlap(other.centre, seen.centre) for other in kept.values()):
             kept[track] = seen
-    return kept
+    return {track: seen for track, seen in followed.items() if track in kept}
 
 
 def _checked(config: Config) -> Config:

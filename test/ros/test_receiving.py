@@ -46,7 +46,9 @@ def test_a_kept_wait_set_wakes_for_subscriptions_timers_and_services(peer):
 @settings(derandomize=True, database=None, deadline=None, max_examples=50)
 @given(NAMES, NAMES, st.binary(max_size=20), st.booleans())
 def test_an_image_is_read_as_rclpy_wrote_it_and_any_cut_is_survived(frame, name, pixels, compressed):
-    fields = {"format": name} if compressed else {"height": 3, "width": 5, "encoding": name, "is_bigendian": 1, "step": 7}
+    fields = (
+        {"format": name} if compressed else {"height": 3, "width": 5, "encoding": name, "is_bigendian": 1, "step": 7}
+    )
     message = (CompressedImage if compressed else Image)(header=replay.header(10**10 + 7, frame), data=pixels, **fields)
     data, header = serialize_message(message), Header()
     assert read_image(data, compressed, header)._asdict() == fields | {"data": pixels}

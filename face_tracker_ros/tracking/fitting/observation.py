@@ -24,6 +24,8 @@ class Observation:
     sure: bool
     """Whether it is certainly a face, and good enough to learn from."""
     looks: Looks | None = None
+    first_places: dict[int, float] | None = None
+    """Those of the tentative track that it continues."""
 
     @property
     def carried(self) -> bool:

@@ -13,12 +13,15 @@ VIEW_STEP = 0.35
 MEMORY = 8
 """Each view is a mean of about this many looks."""
 
-# From pairs of held-out crops: see `face-tracker validate`.
-SLOPE = 25.0
-EVEN_COSINE = 0.6
+# For people who look alike, in one light. `face-tracker validate` shows what they give on held-out portraits.
+EVEN_COSINE = 0.86
 """At this likeness, two clear crops from one side are as likely of two people as of one."""
-EVEN_COSINE_PER_RAD = 0.15
-CLEAR_LENGTH = 15.0
+SLOPES = (30.0, 60.0)
+"""Of the log ratio, below that and above. A hand or a yawn can lower a likeness, and little but kinship raises it."""
+EVEN_COSINE_PER_RAD = 0.34
+FADING_PER_RAD = 3.0
+"""Crops from different sides say less, either way."""
+CLEAR_LENGTH = 55.0
 
 
 class Looks(NamedTuple):
@@ -56,4 +59,5 @@ def log_ratio(a: Looks, b: Looks) -> float:
     lengths = math.sqrt(a.vector.dot(a.vector)) + 1e-6, math.sqrt(b.vector.dot(b.vector)) + 1e-6
     cosine, gap = a.vector.dot(b.vector) / (lengths[0] * lengths[1]), math.dist(a.direction, b.direction)
     clarity = min(min(lengths) / CLEAR_LENGTH, 1) ** 2
-    return float(SLOPE * clarity * (cosine - EVEN_COSINE + EVEN_COSINE_PER_RAD * gap) / (1 + gap))
+    excess = float(cosine) - EVEN_COSINE + EVEN_COSINE_PER_RAD * gap
+    return SLOPES[excess > 0] * clarity * excess / (1 + FADING_PER_RAD * gap)

@@ -17,6 +17,10 @@ NEWCOMER_DENSITY = 0.5
 """Of somebody else's place, in the same units: a square radian of view, and a factor of seven in distance."""
 LOG_RATIOS = (-4.0, 6.0)
 """The least and the most that a place can say. A fit that starts at the prediction is bound to end near it."""
+LOG_RATIO_AFTER_GAP = 2.5
+"""The most that it says either way once the head has been lost. Newcomers sit down in the same seats."""
+GAP_S = 0.1
+"""A head that is missed for no longer, as under a pulsed lamp, has not been lost."""
 
 _LOG_PEAK = math.lgamma((TAIL + 3) / 2) - math.lgamma(TAIL / 2) - 1.5 * math.log(TAIL * math.pi)
 
@@ -71,6 +75,7 @@ class _Spread:
 class Motion:
     def __init__(self, place: Place) -> None:
         self._mean, self._rate = [*place[:3]], [0.0, 0.0, 0.0]
+        self._unseen_s = self._step_s = 0.0
         rate_variance = (SPEED_M_S / math.exp(place.log_distance)) ** 2
         self._bearing = _Spread(place.bearing_variance, rate_variance)
         self._distance = _Spread(place.distance_variance, rate_variance)
@@ -82,12 +87,18 @@ class Motion:
         level = distance * math.cos(elevation)
         return level * math.sin(azimuth), distance * math.sin(elevation), level * math.cos(azimuth)
 
+    @property
+    def unbroken(self) -> bool:
+        """Whether the head was seen in the last frame, or as good as."""
+        return self._unseen_s <= max(GAP_S, self._step_s) + 1e-6
+
     def predict(self, step_s: float, turn: Place) -> None:
         """`turn` is what the camera's own turning has added to every bearing."""
         (a, b, c), (u, v, w), kept = self._mean, self._rate, math.exp(-step_s / COAST_S)
         reach, per_m2 = COAST_S * (1 - kept), math.exp(-2 * c)
         self._mean = [a + reach * u + turn.azimuth, b + reach * v + turn.elevation, c + reach * w]
         self._rate = [kept * u, kept * v, kept * w]
+        self._unseen_s, self._step_s = self._unseen_s + step_s, step_s
         self._bearing.place += turn.bearing_variance
         for spread in (self._bearing, self._distance):
             spread.predict(step_s, kept, SPEED_M_S**2 * per_m2, RANGE_M**2 * per_m2)
@@ -98,12 +109,14 @@ class Motion:
         across, along = self._bearing.place + place.bearing_variance, self._distance.place + place.distance_variance
         mahalanobis = ((place[0] - a) ** 2 + (place[1] - b) ** 2) / across + (place[2] - c) ** 2 / along
         density = _LOG_PEAK - (TAIL + 3) / 2 * math.log1p(mahalanobis / TAIL) - math.log(across * math.sqrt(along))
-        return min(max(density - math.log(NEWCOMER_DENSITY), LOG_RATIOS[0]), LOG_RATIOS[1])
+        least, most = LOG_RATIOS if self.unbroken else (-LOG_RATIO_AFTER_GAP, LOG_RATIO_AFTER_GAP)
+        return min(max(density - math.log(NEWCOMER_DENSITY), least), most)
 
     def update(self, place: Place) -> None:
-        if self.log_ratio(place) <= LOG_RATIOS[0]:  # Only its looks vouch for it. No speed carried it there.
+        if self.log_ratio(place) <= -LOG_RATIO_AFTER_GAP:  # Only its looks vouch for it. No speed carried it there.
             Motion.__init__(self, place)
             return
+        self._unseen_s = 0.0
         across, along = self._bearing.update(place.bearing_variance), self._distance.update(place.distance_variance)
         for axis, (gain, rate_gain) in enumerate((across, across, along)):
             surprise = place[axis] - self._mean[axis]

@@ -2,16 +2,18 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from itertools import count
+from itertools import count, product
 
 from face_tracker_ros.config import MAX_FACES, Config
 from face_tracker_ros.tracking.fitting.appearance import Appearance
 from face_tracker_ros.tracking.fitting.observation import Observation
-from face_tracker_ros.tracking.tracks.association import could_be
+from face_tracker_ros.tracking.tracks.association import could_be, first_places
 from face_tracker_ros.tracking.tracks.track import Track, TrackState
 
 DOUBT_S = 0.5
 """How long a new face waits for an id while it might be somebody who is lost."""
+SETTLE_S, SEAT_M = 1.0, 0.2
+"""Whoever stays so long so near to a missing person's place has taken it, however long `hold_s` is."""
 MAX_TRACKS = 3 * MAX_FACES
 
 
@@ -52,18 +54,29 @@ class Roster:
         `strangers` are the observations of nobody with an id, each with the tentative track that it continues.
         """
         strangers = sorted(strangers, key=lambda pair: (not pair[0].sure, math.hypot(*pair[0].centre)))
-        unknown = {
-            track or Track(seen, appearance(), time_s): seen for seen, track in strangers[: self.config.max_faces]
-        }
-        seen = {**matched, **unknown}
         missing = [track for track in self.tracks if track not in matched]
+        elsewhere = [track for track, seen in matched.items() if seen.sure]
+        unknown = {
+            track or Track(seen, appearance(), time_s, first_places(self.tracks, seen)): seen
+            for seen, track in strangers[: self.config.max_faces]
+        }
+        for track, other in product(unknown, elsewhere):  # Nobody is in two places.
+            track.first_places.pop(other.id, None)
+        seen = {**matched, **unknown}
         ready = [
             track
             for track, observation in unknown.items()
             if time_s - track.born_s >= DOUBT_S
             or not any(other.sure and could_be(other, observation) for other in missing)
         ]
-        holding = [track for track in missing if track.sure and time_s - track.seen_s < self.config.hold_s]
+        settled = [observation.centre for track, observation in unknown.items() if time_s - track.born_s >= SETTLE_S]
+        holding = [
+            track
+            for track in missing
+            if track.sure
+            and time_s - track.seen_s < self.config.hold_s
+            and not any(math.dist(track.head.centre, centre) < SEAT_M for centre in settled)
+        ]
         claims = [track for track in self.tracks if track in matched or track in holding] + ready
         # A face that may be no face gives way to one that surely is. Otherwise the oldest comes first.
         claims.sort(key=lambda track: (not (track.sure or seen[track].sure), track.state is TrackState.TENTATIVE))

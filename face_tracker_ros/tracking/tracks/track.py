@@ -29,8 +29,12 @@ class TrackState(Enum):
 
 
 class Track:
-    def __init__(self, seen: Observation, appearance: Appearance, time_s: float) -> None:
+    def __init__(
+        self, seen: Observation, appearance: Appearance, time_s: float, first_places: dict[int, float]
+    ) -> None:
         self.id, self.state = 0, TrackState.TENTATIVE
+        self.first_places = first_places
+        """While it is tentative: whose id it may yet get, as in `association.Seen`."""
         self.born_s = self.named_s = self.seen_s = time_s
         self.fitted_s = self.looked_s = -math.inf
         """When it last had a 3D fit, and when its looks were last taken."""

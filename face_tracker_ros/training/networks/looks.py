@@ -14,6 +14,9 @@ from face_tracker_ros.training.examples.randomness import BatchRandom
 from face_tracker_ros.training.networks.layers import Residual, conv, levelled, mixed_precision
 from face_tracker_ros.training.networks.losses import Figures, mean, presence
 
+MARGIN = 0.06
+"""A cosine by which the right person must win, as in CosFace."""
+
 
 class LooksNetwork(nn.Module):
     """From a head's crop to a vector. Its direction is the person's, and its length says how sure that is."""
@@ -38,7 +41,7 @@ class LooksObjective:
     """Each person is a class, with a direction of its own that only training needs."""
 
     def __init__(self, pool: Pool, shape: ShapeModel, random: BatchRandom) -> None:
-        severity = SEVERE._replace(occluder=0.2, shadow=0.25, dots=0.06)
+        severity = SEVERE._replace(occluder=0.18, harsh_exposure=0.12, defocus=0.3, dots=0.05)
         self._random, self._cropper = random, HeadCropper(pool, shape, random, spec.CROP_PX, severity, 0.4, cut_out=0.7)
 
     def crops(self) -> Batch:
@@ -54,7 +57,8 @@ class LooksObjective:
         with mixed_precision(batch.grey):
             looks = networks.looks(batch.grey)
         logits = looks @ functional.normalize(networks.people, dim=1).T
-        loss = functional.cross_entropy(logits, batch.person, reduction="none", label_smoothing=0.05)
+        handicapped = logits.scatter_add(1, batch.person[:, None], -MARGIN * looks.norm(dim=1, keepdim=True).detach())
+        loss = functional.cross_entropy(handicapped, batch.person, reduction="none", label_smoothing=0.05)
         face = presence(batch)[0]
         return 0.5 * mean(loss, face + 0.1), {
             "looks photo": mean((logits.argmax(1) == batch.person).float(), face & ~batch.rendered),

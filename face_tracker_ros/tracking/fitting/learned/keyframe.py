@@ -33,7 +33,11 @@ class Keyframe:
         )  # fmt: skip
         self._fit, self._evidence, self._until_s = fit, fit.evidence, time_s + LIFE_S
         # The eyes' reader and the caller write to the fit's own arrays.
-        self._confidence, self._precision, self._covariance = fit.confidence.copy(), precision.copy(), fit.covariance.copy()
+        self._confidence, self._precision, self._covariance = (
+            fit.confidence.copy(),
+            precision.copy(),
+            fit.covariance.copy(),
+        )
 
     def follow(self, frame: Frame, start: Head, fit_anew: Callable[[Head], Fit | None]) -> Fit | None:
         """The fit carried into this frame. Or, if the face has changed or the keyframe is spent, a new one."""
