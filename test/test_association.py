@@ -97,6 +97,7 @@ def test_any_steps_and_places_keep_the_motion_finite(steps):
     motion = Motion(seen(0).place)
     for step_s, x_m, distance_m in steps:
         motion.predict(step_s, STILL)
-        assert math.isfinite(motion.log_ratio(place := seen(x_m, distance_m=distance_m).place))
+        place = seen(x_m, distance_m=distance_m).place
+        assert math.isfinite(motion.log_ratio(place))
         motion.update(place)
         assert np.isfinite(motion.centre).all()

@@ -146,14 +146,15 @@ def test_a_frozen_picture_keeps_its_pose_and_is_no_attentive_driver():
     assert all(face.pose and face.attention.attending is None for (face,) in results[25:])
 
 
-def test_a_jump_or_a_silence_ends_the_events_and_is_no_part_of_them():
-    away = grainy(scene(Actor(angles_deg=(50, 0, 0))), 45)
-    for interrupt in (lambda: tracker.idle(1.5), lambda: tracker.process(away[0], 3)):
-        tracker = FaceTracker()
-        play(tracker, away)
-        faces = interrupt() or []
-        assert [(event.kind, round(event.duration_s, 2)) for event in tracker.events] == [("away", 1.5)]
-        assert all(face.attention.attending is None for face in faces)
+@pytest.mark.parametrize("silence", [True, False])
+def test_a_jump_or_a_silence_ends_the_events_and_is_no_part_of_them(silence):
+    tracker, away = FaceTracker(), grainy(scene(Actor(angles_deg=(50, 0, 0))), 45)
+    play(tracker, away)
+    if silence:
+        tracker.idle(1.5)
+    else:
+        assert tracker.process(away[0], 3)[0].attention.attending is None
+    assert [(event.kind, round(event.duration_s, 2)) for event in tracker.events] == [("away", 1.5)]
 
 
 def recipe(number):

@@ -4,6 +4,7 @@ import weakref
 
 import numpy as np
 import pytest
+from photographs import placed
 from scenes import Actor, ids, is_on, play, scene, stage
 
 from face_tracker_ros import Camera, Config, FaceTracker, InputError, State
@@ -97,13 +98,13 @@ def test_another_face_becomes_primary_once_the_first_is_forgotten():
     assert [(face.id, face.primary) for face in results[-1]] == [(2, True)]
 
 
-@pytest.mark.parametrize("away", [40, 150])
-def test_a_stand_in_waits_and_then_gives_way(away):
+@pytest.mark.parametrize(("away", "last_id"), [(40, 1), (80, 2)])
+def test_a_stand_in_waits_and_gives_way_within_memory_s(away, last_id):
     both = scene(DRIVER, PASSENGER)
     results = play(FaceTracker(), [both] * 3 + [scene(PASSENGER)] * away + [both] * 9)
     assert all(ids(faces) in ([], [1]) for faces in results[:25])
     assert [(face.id, face.primary) for face in results[3 + 30]] == [(2, True)]
-    assert ids(results[-1]) == [1]
+    assert ids(results[-1]) == [last_id]
 
 
 @pytest.mark.parametrize("seat", [{"search_region": (0.4, 0, 1, 1)}, {"distance_range_m": (0.3, 0.8)}])
@@ -139,12 +140,6 @@ def test_a_weak_track_does_not_keep_out_a_convincing_face(monkeypatch, weak_face
 
 
 @pytest.mark.parametrize("person", range(4))
-def test_somebody_else_in_the_same_place_gets_a_new_id(person):
-    images = [scene(Actor(person))] * 10 + [scene()] * 30 + [scene(Actor(person + 4))] * 30
-    assert {face.id for faces in play(FaceTracker(), images)[40:] for face in faces} == {2}
-
-
-@pytest.mark.parametrize("person", range(4))
 def test_somebody_who_returns_elsewhere_and_in_dimmer_light_keeps_their_id(person):
     back = scene(Actor(person, (0.15, 0, 0.8))) // 4 * 3
     results = play(FaceTracker(), [scene(Actor(person))] * 10 + [scene()] * 30 + [back] * 20)
@@ -152,7 +147,7 @@ def test_somebody_who_returns_elsewhere_and_in_dimmer_light_keeps_their_id(perso
 
 
 def test_ids_hold_while_the_camera_jerks_by_the_gap_between_two_people():
-    image, truths = stage(Actor(0, (-0.1, 0, 1)), Actor(1, (0.15, 0, 1)))
+    image, truths = stage(Actor(0, (-0.1, 0, 0.95)), Actor(1, (0.15, 0, 1.1)))
     tracker = FaceTracker(Config(max_faces=4))
     for index, shift_px in enumerate([0] * 5 + [70] + [140] * 20):
         faces = tracker.process(np.roll(image, shift_px, 1), index / 30)
@@ -161,13 +156,21 @@ def test_ids_hold_while_the_camera_jerks_by_the_gap_between_two_people():
 
 
 def test_a_passer_by_teaches_the_track_behind_them_nothing():
-    tracker, seated = FaceTracker(), Actor(0, (0, 0, 0.9))
-    play(tracker, [scene(seated)] * 10)
+    tracker = FaceTracker()
+    play(tracker, [placed("hopper")[0]] * 10)
     (track,) = tracker._roster.tracks
     before = pickle.dumps((track.appearance.shape, track.gallery))
-    passing = [scene(seated, Actor(5, (0, 0, 0.8), (yaw, 0, 0))) for yaw in range(0, 40, 2)]
-    assert not any(1 in ids(faces) for faces in play(tracker, passing, start_s=10 / 30))
+    passing = [placed("astronaut", 55, at=(x, 200))[0] for x in range(300, 400, 5)]
+    assert not any(play(tracker, passing, start_s=10 / 30))
+    assert tracker._roster.tentative
     assert pickle.dumps((track.appearance.shape, track.gallery)) == before
+
+
+def test_a_new_driver_in_the_seat_is_primary_within_seconds_however_long_the_hold():
+    tracker = FaceTracker(Config.from_yaml("in_car.yaml"))
+    results = play(tracker, [placed("hopper")[0]] * 10 + [placed("astronaut")[0]] * 40)
+    assert [(face.id, face.primary) for face in results[-1]] == [(2, True)]
+    assert not tracker.absent
 
 
 def test_a_reset_also_drops_the_faces_that_wait_for_an_id():

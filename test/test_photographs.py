@@ -1,35 +1,12 @@
-"""Real people, from the sample pictures of matplotlib and scikit-image. The points were placed by MediaPipe."""
+"""The tracker on real people."""
 
 import cv2
 import numpy as np
 import pytest
-from matplotlib import cbook
+from photographs import MARKED, PEOPLE, placed
 from scenes import ids, play
-from skimage import data
 
 from face_tracker_ros import Config, FaceTracker
-
-MARKED = [68, 69, 30, 48, 54]
-"""The pupils, the tip of the nose and the corners of the mouth."""
-PEOPLE = {
-    "hopper": (
-        cv2.imread(str(cbook.get_sample_data("grace_hopper.jpg", False)))[:512],
-        [(222, 192), (306, 187), (266, 238), (234, 279), (302, 276)],
-    ),
-    "astronaut": (
-        np.ascontiguousarray(data.astronaut()[..., ::-1]),
-        [(203, 101), (246, 103), (223, 126), (202, 139), (244, 140)],
-    ),
-}
-
-
-def placed(name, pupils_px=50, roll_deg=0, at=(320, 200)):
-    """A 640x480 picture with the eyes at this place, and its marked points."""
-    image, points = PEOPLE[name][0], np.array(PEOPLE[name][1], float)
-    middle = points[:2].mean(0)
-    warp = cv2.getRotationMatrix2D(tuple(middle), roll_deg, pupils_px / np.linalg.norm(points[0] - points[1]))
-    warp[:, 2] += at - middle
-    return cv2.warpAffine(image, warp, (640, 480), borderValue=(90, 90, 90)), points @ warp[:, :2].T + warp[:, 2]
 
 
 @pytest.mark.parametrize("name", PEOPLE)
@@ -38,7 +15,7 @@ def test_a_real_face_is_marked_and_has_open_eyes_on_the_lens(name, pupils_px, ro
     image, points = placed(name, pupils_px, roll_deg, (320, 240))
     (face,) = FaceTracker().process(image, 0)
     assert np.linalg.norm(face.landmarks[MARKED] - points, axis=1).mean() < 0.05 * pupils_px
-    assert (face.pose.angles_deg[2] + roll_deg + 180) % 360 - 180 == pytest.approx(0, abs=8)
+    assert (face.pose.angles_deg[2] - roll_deg + 180) % 360 - 180 == pytest.approx(0, abs=8)
     assert (face.eyes, face.attention.attending) == ("open", True)
     assert face.gaze.to_camera_deg < 14
 

@@ -23,10 +23,11 @@ def pixels(rotation, shape):
 def fit(targets, rotation, sigma_px=0.3, prior=None, outlier=3.0):
     """From five degrees and three centimetres off."""
     solver, prior = Solver(SHAPE.mean, SHAPE.modes), prior or ShapePrior()
-    head = Head(Rotation.from_rotvec([0.05, -0.06, 0.04]).as_matrix() @ rotation, PLACE + 0.02, prior.mean.copy())
+    mean = np.pad(prior.mean, (0, MODES - IDENTITY_MODES))
+    head = Head(Rotation.from_rotvec([0.05, -0.06, 0.04]).as_matrix() @ rotation, PLACE + 0.02, mean.copy())
     weights = np.tile(np.float32([1, 0, 1]) / np.float32(sigma_px), (SEARCHED, 1))
     solved = solver.fit(
-        *head, FOCAL, CENTRE, targets.astype(np.float32), weights, prior.precision, prior.mean, 0, 1, outlier, 6
+        *head, FOCAL, CENTRE, targets.astype(np.float32), weights, prior.precision, mean, 0, 1, outlier, 6
     )
     return solved, head, solver
 
@@ -89,7 +90,7 @@ def test_many_views_teach_the_shape_and_one_view_repeated_does_not():
         for angles in views:
             _, head, solver = fit(pixels(turned(*angles), shape), turned(*angles), 1.0, identity)
             identity.learn(head.rotation[2].tolist(), identity.information(head, solver.normal))
-        return np.linalg.norm(identity.mean - shape), identity.precision.trace()
+        return np.linalg.norm(identity.mean - shape[:IDENTITY_MODES]), identity.precision.trace()
 
     once, often = (after([*frames * [(0, 0, 0)], (12, 0, 0)]) for frames in (1, 100))
     around = after([(yaw, pitch, 0) for yaw in range(-80, 81, 20) for pitch in (-30, 0, 30)])

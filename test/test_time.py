@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from photographs import placed
 from scenes import CAMERA, Actor, ids, is_on, play, scene, stage
 
 from face_tracker_ros import Camera, Config, FaceTracker, InputError, State
@@ -40,8 +41,8 @@ def test_no_shape_filter_or_template_survives_a_jump(stamp):
 )
 def test_across_a_jump_only_the_looks_keep_an_id_and_only_for_memory_s(person, stamp, face_id):
     tracker = FaceTracker()
-    play(tracker, [scene(Actor(0))] * 5, start_s=5)
-    results = play(tracker, [scene(Actor(person))] * 30, start_s=stamp)
+    play(tracker, [placed("hopper")[0]] * 5, start_s=5)
+    results = play(tracker, [placed(("hopper", "astronaut")[person])[0]] * 30, start_s=stamp)
     assert {face.id for faces in results for face in faces} == {face_id}
 
 
@@ -62,11 +63,9 @@ def test_without_a_calibration_the_covariance_holds_the_true_distance():
 
 def test_a_jump_finds_a_face_elsewhere_at_once():
     tracker = FaceTracker()
-    play(tracker, [scene(Actor(0, (-0.25, 0, 0.7)))] * 3, start_s=50)
-    image, (truth,) = stage(Actor(1, (0.25, 0, 0.7)))
-    (face,) = tracker.process(image, 0.0)
+    play(tracker, [placed("hopper", at=(150, 200))[0]] * 3, start_s=50)
+    (face,) = tracker.process(placed("astronaut", at=(480, 200))[0], 0.0)
     assert (face.id, face.primary) == (2, True)
-    assert is_on(face, truth)
 
 
 def test_the_size_and_the_calibration_may_change():

@@ -63,7 +63,7 @@ class Method:
             return None
         return _follow_templates(frame, head, landmarks, known.templates)
 
-    def looks(self, seen: Observation) -> Looks | None:
+    def looks(self, frame: Frame, seen: Observation) -> Looks | None:
         return None
 
     def sharpen(self, frame: Frame, fit: Fit) -> None:
@@ -100,8 +100,8 @@ class LearnedMethod(Method):
             known.keyframe.follow(frame, head, fit_anew) if known.keyframe and not fresh else fit_anew(head)
         )
 
-    def looks(self, seen: Observation) -> Looks | None:
-        return Looks.of(seen.fit, self._looks) if isinstance(seen.fit, Fit) else None
+    def looks(self, frame: Frame, seen: Observation) -> Looks | None:
+        return Looks.of(seen.fit, frame.image, self._looks) if isinstance(seen.fit, Fit) else None
 
     def sharpen(self, frame: Frame, fit: Fit) -> None:
         if self._closeups and fit.evidence and not fit.evidence.carried:

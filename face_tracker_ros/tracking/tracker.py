@@ -22,7 +22,7 @@ from face_tracker_ros.tracking.geometry.spots import overlap
 from face_tracker_ros.tracking.methods import load_method, same_method
 from face_tracker_ros.tracking.tracks.association import associate, surplus
 from face_tracker_ros.tracking.tracks.camera_motion import CameraMotion
-from face_tracker_ros.tracking.tracks.motion import GAP_S, LOG_RATIOS
+from face_tracker_ros.tracking.tracks.motion import GAP_S, MOST_BY_BEARING
 from face_tracker_ros.tracking.tracks.roster import Roster
 from face_tracker_ros.tracking.tracks.track import Track, TrackState
 
@@ -88,7 +88,7 @@ class FaceTracker:
                 if seen and in_region(self._config, frame.camera, seen.centre, loosely=True):
                     followed[track] = seen
                     if self._in_doubt(frame, track, seen):
-                        seen.looks = self._method.looks(seen)
+                        seen.looks = self._method.looks(frame, seen)
         followed = _one_to_a_face(followed)
         missing = [
             Missing(track.predicted, frame.time_s - track.seen_s) for track in roster.tracks if track not in followed
@@ -97,14 +97,15 @@ class FaceTracker:
         sources: Sources = {seen: track for track, seen in followed.items()}
         for new in found:
             rivals = [seen for seen in sources if overlap(seen.centre, new.centre)]
-            if all(new.fit.quality > rival.fit.quality for rival in rivals):
-                new.looks = self._method.looks(new)
+            better = all(new.fit.quality > rival.fit.quality for rival in rivals)
+            if better and in_region(self._config, frame.camera, new.centre):
+                new.looks = self._method.looks(frame, new)
                 sources[new] = max((sources.pop(rival) for rival in rivals), key=bool, default=None)
         return sources
 
     def _in_doubt(self, frame: Frame, track: Track, seen: Observation) -> bool:
         """Whether the looks must confirm who this is. They cost a fifth of a fit."""
-        expected = track.state is TrackState.CONFIRMED and track.motion.log_ratio(seen.place) >= LOG_RATIOS[1]
+        expected = track.state is TrackState.CONFIRMED and track.motion.log_ratio(seen.place) > MOST_BY_BEARING + 1
         return not (expected and (seen.carried or frame.time_s - track.looked_s < LOOKS_PERIOD_S))
 
     def _associate(self, frame: Frame, sources: Sources) -> tuple[dict[Track, Observation], Sources]:
@@ -175,9 +176,13 @@ class FaceTracker:
         covariance = with_lens_doubt(fit.covariance, head.translation) if frame.camera.assumed else fit.covariance
         pose = Pose(head.rotation, head.translation, covariance, self._ahead_from_camera)
         sight = Sight(head, eyes, mouth_openness(fit.points, fit.confidence), fit.fingerprint)
+        attention, expression = (
+            self._watch.see(frame, track.id, sight),
+            FittedExpression(self._method.blends, head.shape),
+        )
         return Face(
             track.id, primary, State.TRACKING, frame.camera.project(fit.points), fit.confidence, fit.quality, pose,
-            fit.points, self._watch.see(frame, track.id, sight), eyes, FittedExpression(self._method.blends, head.shape),
+            fit.points, attention, eyes, expression,
         )  # fmt: skip
 
     def idle(self, elapsed_s: float) -> None:

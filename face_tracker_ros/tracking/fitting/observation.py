@@ -8,6 +8,8 @@ from face_tracker_ros.tracking.geometry.head import Head, Point
 from face_tracker_ros.tracking.tracks.looks import Looks
 from face_tracker_ros.tracking.tracks.motion import Place
 
+FLICKER_SHARE = 0.15
+"""Of the variance of a fit's distance. The rest is doubt about the head's size, which every frame shares."""
 TEMPLATE_NOISE_M = (0.01, 0.06)
 """Across and along the line of sight, of a head that only templates have placed."""
 
@@ -40,7 +42,12 @@ class Observation:
             x * x + y * y + z * z
         )
         return cls(
-            fit.head, centre, Place.of(centre, max(xx + yy + zz - along, 1e-8) / 2, along), fit, convincing, sure
+            fit.head,
+            centre,
+            Place.of(centre, max(xx + yy + zz - along, 1e-8) / 2, FLICKER_SHARE * along),
+            fit,
+            convincing,
+            sure,
         )
 
     @classmethod

@@ -51,4 +51,4 @@ def associate(tracks: Sequence[Known], observations: Sequence[Seen]) -> dict[int
 
 def could_be(track: Known, seen: Seen) -> bool:
     """Whether a better look might yet show them to be one person."""
-    return seen.looks is not None and track.gallery.log_ratio(seen.looks) > -LEAST_LOG_RATIO
+    return seen.looks is not None and track.gallery.log_ratio(seen.looks) > -2 * LEAST_LOG_RATIO

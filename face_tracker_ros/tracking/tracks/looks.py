@@ -7,6 +7,7 @@ import numpy as np
 
 from face_tracker_ros.model.network import Graph
 from face_tracker_ros.tracking.fitting.fit import Fit
+from face_tracker_ros.tracking.geometry.view import View
 
 VIEW_STEP = 0.35
 """Lines of sight that differ by this much, in radians, count as separate views."""
@@ -21,25 +22,32 @@ SLOPES = (30.0, 60.0)
 EVEN_COSINE_PER_RAD = 0.34
 FADING_PER_RAD = 3.0
 """Crops from different sides say less, either way."""
-CLEAR_LENGTH = 55.0
+CLEAR_LENGTH, CLEAR_QUALITY = 55.0, 0.8
+"""Of the network's vector, which is longer when it is surer, and of the fit."""
 
 
 class Looks(NamedTuple):
     vector: np.ndarray
-    """From the looks network. The longer, the surer."""
+    """From the looks network."""
     direction: list[float]
     """The camera's line of sight, in the face frame."""
+    clarity: float = 1.0
+    """From 0 to 1. A blurred or covered face says little about whose it is."""
 
     @classmethod
-    def of(cls, fit: Fit, network: Graph) -> "Looks":
+    def of(cls, fit: Fit, image: np.ndarray, network: Graph) -> "Looks":
+        """From a crop of its own, since the fit's may be a little off."""
         assert fit.evidence
-        view, crop = fit.evidence[:2]
-        return cls(network(crop)[0], (view.rotation[:, 2] @ fit.head.rotation).tolist())
+        camera, _, size_px, _, span_m = fit.evidence.view
+        view = View.facing(camera, fit.head, size_px, span_m)
+        (vector,) = network(view.crop(image))
+        clarity = min(vector.dot(vector) / CLEAR_LENGTH**2, 1) * min(fit.quality / CLEAR_QUALITY, 1) ** 3
+        return cls(vector, (view.rotation[:, 2] @ fit.head.rotation).tolist(), float(clarity))
 
 
 class Gallery:
     def __init__(self) -> None:
-        self._views: dict[tuple[int, int], tuple[int, Looks]] = {}
+        self._views: dict[tuple[int, int], tuple[float, Looks]] = {}
 
     def log_ratio(self, looks: Looks | None) -> float:
         """How much likelier these looks are this person's than somebody else's. 0 if they cannot tell."""
@@ -49,15 +57,15 @@ class Gallery:
 
     def learn(self, looks: Looks) -> None:
         view = round(looks.direction[1] / VIEW_STEP), round(looks.direction[2] / VIEW_STEP)
-        count, known = self._views.get(view, (0, looks))
-        vector = known.vector + (looks.vector - known.vector) / min(count + 1, MEMORY)
-        self._views[view] = count + 1, known._replace(vector=vector)
+        weight, known = self._views.get(view, (0.0, looks))
+        weight = min(weight + looks.clarity, MEMORY)
+        vector = known.vector + (looks.vector - known.vector) * (looks.clarity / (weight + 1e-9))
+        self._views[view] = weight, Looks(vector, known.direction, max(known.clarity, looks.clarity))
 
 
 def log_ratio(a: Looks, b: Looks) -> float:
     """How much likelier these are the looks of one person than of two."""
-    lengths = math.sqrt(a.vector.dot(a.vector)) + 1e-6, math.sqrt(b.vector.dot(b.vector)) + 1e-6
-    cosine, gap = a.vector.dot(b.vector) / (lengths[0] * lengths[1]), math.dist(a.direction, b.direction)
-    clarity = min(min(lengths) / CLEAR_LENGTH, 1) ** 2
+    cosine = a.vector.dot(b.vector) / (math.sqrt(a.vector.dot(a.vector) * b.vector.dot(b.vector)) + 1e-9)
+    gap = math.dist(a.direction, b.direction)
     excess = float(cosine) - EVEN_COSINE + EVEN_COSINE_PER_RAD * gap
-    return SLOPES[excess > 0] * clarity * excess / (1 + FADING_PER_RAD * gap)
+    return SLOPES[excess > 0] * min(a.clarity, b.clarity) * excess / (1 + FADING_PER_RAD * gap)

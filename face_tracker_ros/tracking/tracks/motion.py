@@ -13,16 +13,17 @@ RANGE_M = 0.28
 """A head that has been out of sight for long is usually still this near."""
 TAIL = 4
 """Surprises follow Student's t with this many degrees of freedom, since heads jerk."""
-NEWCOMER_DENSITY = 0.5
-"""Of somebody else's place, in the same units: a square radian of view, and a factor of seven in distance."""
-LOG_RATIOS = (-4.0, 6.0)
-"""The least and the most that a place can say. A fit that starts at the prediction is bound to end near it."""
+NEWCOMER_SPAN = 2.0
+"""A newcomer could be anywhere in a square radian of view, and within this much of log distance."""
+MOST_BY_BEARING = 4.0
+"""A fit that starts at the prediction is bound to end near it, so a log ratio of the bearing counts no higher."""
+LOWEST_LOG_RATIO = -4.0
 LOG_RATIO_AFTER_GAP = 2.5
 """The most that it says either way once the head has been lost. Newcomers sit down in the same seats."""
 GAP_S = 0.1
 """A head that is missed for no longer, as under a pulsed lamp, has not been lost."""
 
-_LOG_PEAK = math.lgamma((TAIL + 3) / 2) - math.lgamma(TAIL / 2) - 1.5 * math.log(TAIL * math.pi)
+_LOG_PEAKS = [math.lgamma((TAIL + n) / 2) - math.lgamma(TAIL / 2) - n / 2 * math.log(TAIL * math.pi) for n in range(3)]
 
 
 class Place(NamedTuple):
@@ -107,10 +108,11 @@ class Motion:
         """How much likelier this head is at `place` than a newcomer is."""
         a, b, c = self._mean
         across, along = self._bearing.place + place.bearing_variance, self._distance.place + place.distance_variance
-        mahalanobis = ((place[0] - a) ** 2 + (place[1] - b) ** 2) / across + (place[2] - c) ** 2 / along
-        density = _LOG_PEAK - (TAIL + 3) / 2 * math.log1p(mahalanobis / TAIL) - math.log(across * math.sqrt(along))
-        least, most = LOG_RATIOS if self.unbroken else (-LOG_RATIO_AFTER_GAP, LOG_RATIO_AFTER_GAP)
-        return min(max(density - math.log(NEWCOMER_DENSITY), least), most)
+        by_bearing = _log_density((place[0] - a) ** 2 + (place[1] - b) ** 2, across, 2)
+        ratio = min(by_bearing, MOST_BY_BEARING) + _log_density((place[2] - c) ** 2, along, 1) + math.log(NEWCOMER_SPAN)
+        if self.unbroken:
+            return max(ratio, LOWEST_LOG_RATIO)
+        return min(max(ratio, -LOG_RATIO_AFTER_GAP), LOG_RATIO_AFTER_GAP)
 
     def update(self, place: Place) -> None:
         if self.log_ratio(place) <= -LOG_RATIO_AFTER_GAP:  # Only its looks vouch for it. No speed carried it there.
@@ -122,3 +124,8 @@ class Motion:
             surprise = place[axis] - self._mean[axis]
             self._mean[axis] += gain * surprise
             self._rate[axis] += rate_gain * surprise
+
+
+def _log_density(square: float, variance: float, axes: int) -> float:
+    """Of Student's t, at this squared distance from its centre."""
+    return _LOG_PEAKS[axes] - axes / 2 * math.log(variance) - (TAIL + axes) / 2 * math.log1p(square / variance / TAIL)

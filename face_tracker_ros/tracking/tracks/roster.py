@@ -13,7 +13,7 @@ from face_tracker_ros.tracking.tracks.track import Track, TrackState
 DOUBT_S = 0.5
 """How long a new face waits for an id while it might be somebody who is lost."""
 SETTLE_S, SEAT_M = 1.0, 0.2
-"""Whoever stays so long so near to a missing person's place has taken it, however long `hold_s` is."""
+"""Whoever stays so long so near to a missing person's place has replaced them, and they are forgotten."""
 MAX_TRACKS = 3 * MAX_FACES
 
 
@@ -69,14 +69,10 @@ class Roster:
             if time_s - track.born_s >= DOUBT_S
             or not any(other.sure and could_be(other, observation) for other in missing)
         ]
-        settled = [observation.centre for track, observation in unknown.items() if time_s - track.born_s >= SETTLE_S]
-        holding = [
-            track
-            for track in missing
-            if track.sure
-            and time_s - track.seen_s < self.config.hold_s
-            and not any(math.dist(track.head.centre, centre) < SEAT_M for centre in settled)
-        ]
+        for (track, observation), other in product(unknown.items(), missing):
+            if time_s - track.born_s >= SETTLE_S and math.dist(other.head.centre, observation.centre) < SEAT_M:
+                other.seen_s = -math.inf
+        holding = [track for track in missing if track.holds(time_s, self.config.hold_s)]
         claims = [track for track in self.tracks if track in matched or track in holding] + ready
         # A face that may be no face gives way to one that surely is. Otherwise the oldest comes first.
         claims.sort(key=lambda track: (not (track.sure or seen[track].sure), track.state is TrackState.TENTATIVE))
@@ -92,12 +88,10 @@ class Roster:
 
     def primary(self, time_s: float) -> Track | None:
         """The oldest track. While it is missing, a newcomer may stand in, but nobody who was seen beside it."""
-        seniors: list[Track] = []
+        seniors, hold_s = list[Track](), self.config.hold_s
         for track in self.tracks:
             if track.state is TrackState.CONFIRMED:
-                free = all(
-                    senior.seen_s < track.named_s and time_s - senior.seen_s >= self.config.hold_s for senior in seniors
-                )
+                free = all(other.seen_s < track.named_s and not other.holds(time_s, hold_s) for other in seniors)
                 return track if free else None
             seniors += [track] * track.sure
         return None

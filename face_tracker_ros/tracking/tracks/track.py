@@ -40,6 +40,7 @@ class Track:
         """When it last had a 3D fit, and when its looks were last taken."""
         self.sure = False
         """Whether any of its fits was certainly of a face."""
+        self._jumped = False
         self.head, self.landmarks = seen.head, np.empty((0, 2))
         self.motion, self.gallery, self.appearance = Motion(seen.place), Gallery(), appearance
         self.pose_filter, self.gaze_filter = PoseFilter(), GazeFilter()
@@ -49,10 +50,14 @@ class Track:
         rotation, translation, shape = self.head
         return Head(rotation, translation + np.subtract(self.motion.centre, self.head.centre), shape)
 
+    def holds(self, time_s: float, hold_s: float) -> bool:
+        """Whether it keeps its place from others while it is missing. After a jump, nobody need still be there."""
+        return self.sure and not self._jumped and time_s - self.seen_s < hold_s
+
     def restart(self, frame: Frame, appearance: Appearance) -> None:
         """After a jump, only the id and the looks go on. If time ran backwards, the place proves nothing either."""
         self.appearance, self.pose_filter, self.gaze_filter = appearance, PoseFilter(), GazeFilter()
-        self.fitted_s = self.looked_s = -math.inf
+        self.fitted_s, self.looked_s, self._jumped = -math.inf, -math.inf, True
         if frame.camera != frame.last_camera:
             self.head = carried(self.head, frame.last_camera, frame.camera)
             self.landmarks = self.landmarks * (frame.camera.width / frame.last_camera.width)
@@ -66,7 +71,7 @@ class Track:
         """Take in an observation that was accepted as this person."""
         if self.born_s < frame.time_s:
             self.motion.update(seen.place)
-        self.head, self.landmarks, self.seen_s = seen.head, landmarks, frame.time_s
+        self.head, self.landmarks, self.seen_s, self._jumped = seen.head, landmarks, frame.time_s, False
         if seen.looks:
             self.looked_s = frame.time_s
             if self.gallery.log_ratio(seen.looks) >= 0 and (seen.sure or not self.sure):

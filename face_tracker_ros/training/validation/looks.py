@@ -20,8 +20,8 @@ _SIDES = {"One side": 0.35, "Neighbouring sides": 1.0, "Far apart": math.inf}
 def on_pairs(model: Path, data: Path) -> Iterator[str]:
     labeller, network, seen = Labeller(data, model), load_looks(model), []
     for file in photo_files(data):
-        if file.startswith("london/") and held_out(file) and (fit := labeller.find(read_image(data / file))):
-            seen.append((subject_of(file), Looks.of(fit, network)))
+        if file.startswith("london/") and held_out(file) and (fit := labeller.find(grey := read_image(data / file))):
+            seen.append((subject_of(file), Looks.of(fit, grey, network)))
     ratios = defaultdict(list)
     for (one, a), (other, b) in combinations(seen, 2):
         side = next(name for name, limit in _SIDES.items() if math.dist(a.direction, b.direction) <= limit)
