@@ -2,6 +2,7 @@
 # For a camera behind the steering wheel, as in the paper's videos, set start_pitch_deg to -40.
 /**:
   ros__parameters:
+    min_face_px: 40
     patches: grey
     fallback: false
     start_pitch_deg: 0.0

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from face_tracker_ros.camera import Camera
     from face_tracker_ros.config import Config
     from face_tracker_ros.errors import InputError
+    from face_tracker_ros.mesh import triangles
     from face_tracker_ros.tracking.attention.events import Event
     from face_tracker_ros.tracking.attention.monitor import Attention
     from face_tracker_ros.tracking.face import Face, Pose, State
@@ -22,7 +23,19 @@ __path__ = extend_path(__path__, __name__)
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 __version__ = "0.3.0"
-__all__ = ["Attention", "Camera", "Config", "Event", "Face", "FaceTracker", "Gaze", "InputError", "Pose", "State"]
+__all__ = [
+    "Attention",
+    "Camera",
+    "Config",
+    "Event",
+    "Face",
+    "FaceTracker",
+    "Gaze",
+    "InputError",
+    "Pose",
+    "State",
+    "triangles",
+]
 
 _HOMES = {
     "Attention": "tracking.attention.monitor",
@@ -35,6 +48,7 @@ _HOMES = {
     "InputError": "errors",
     "Pose": "tracking.face",
     "State": "tracking.face",
+    "triangles": "mesh",
 }
 
 

@@ -52,7 +52,9 @@ class Config(Parameters):
     start_pitch_deg: float = parameter(
         0.0, "The pitch from which a 3D fit starts. Negative for a camera below the head.", unit="deg", low=-60, high=60
     )
-    min_face_px: int = parameter(40, "The narrowest face that is searched for.", unit="px", low=20, high=MAX_SIDE_PX)
+    min_face_px: int = parameter(
+        30, "The narrowest face at which a track starts, from cheek to cheek.", unit="px", low=20, high=MAX_SIDE_PX
+    )
     search_region: tuple[float, ...] = parameter(
         (0.0, 0.0, 1.0, 1.0),
         "Where a face's centre must be: left, top, right and bottom, as fractions of the image.",

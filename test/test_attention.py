@@ -49,6 +49,22 @@ def test_events_have_the_same_times_at_any_rate(rate_hz):
     assert events == [("blink", 2, 0.2), ("closure", 4.2, 1.5), ("away", 7.7, 3), ("yawn", 12.7, 2)]
 
 
+def test_lids_that_dip_for_a_moment_blink_and_lids_that_stay_low_do_not():
+    low = sight()._replace(eyes=sight().eyes._replace(closed_logit=-2.5))
+    alert = sight()._replace(eyes=sight().eyes._replace(closed_logit=-9.0))
+    script = (
+        (2, alert),
+        (0.1, low),
+        (1.9, alert),
+        (2, low),
+        (2, alert),
+        (0.1, low),
+        (0.1, sight(eyes="closed")),
+        (0.1, low),
+    )
+    assert watch(*script, (1, alert))[1] == [("blink", 2, 0.1), ("blink", 8.1, 0.1)]
+
+
 def test_a_blink_changes_nothing_and_a_closure_ends_attention():
     ends, _ = watch((2, sight()), (0.2, sight(eyes="closed")), (1.8, sight(eyes="closed")))
     assert [end.attending for end in ends] == [True, True, False]

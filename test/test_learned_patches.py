@@ -6,7 +6,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 from scipy.stats import chi2
 
-from face_tracker_ros import FaceTracker
+from face_tracker_ros import FaceTracker, triangles
 from face_tracker_ros.model.archive import SHIPPED
 from face_tracker_ros.synthetic.cabin import cabin, with_hand
 from face_tracker_ros.synthetic.driver import ArtificialDriver
@@ -45,6 +45,13 @@ def test_landmarks_sit_on_the_face(camera, short_drive):
         (face,) = tracker.process(frame.image, frame.stamp_s)
         height_px = np.linalg.norm(frame.landmarks[27] - frame.landmarks[8])
         assert np.linalg.norm(face.landmarks - frame.landmarks, axis=1)[17:70].mean() < 0.025 * height_px
+
+
+def test_the_triangles_join_every_landmark_and_face_the_camera(camera, driver):
+    landmarks = driver.render(camera, turned(), SEAT)[1]
+    a, b, c = (landmarks[:, 0] - 1j * landmarks[:, 1])[triangles().T]
+    assert len(np.unique(triangles())) == 238
+    assert np.mean(((b - a).conj() * (c - a)).imag > 0) > 0.9
 
 
 def test_covered_points_lose_their_confidence_and_the_fit_its_quality(camera, driver):

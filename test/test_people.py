@@ -168,7 +168,7 @@ def test_a_passer_by_teaches_the_track_behind_them_nothing():
 
 def test_a_new_driver_in_the_seat_is_primary_within_seconds_however_long_the_hold():
     tracker = FaceTracker(Config.from_yaml("in_car.yaml"))
-    results = play(tracker, [placed("hopper")[0]] * 10 + [placed("astronaut")[0]] * 40)
+    results = play(tracker, [placed("hopper")[0]] * 10 + [scene()] * 10 + [placed("astronaut")[0]] * 40)
     assert [(face.id, face.primary) for face in results[-1]] == [(2, True)]
     assert not tracker.absent
 

@@ -19,7 +19,7 @@ def of_width(width_px, x_px=320, angles_deg=(0, 0, 0)):
 @pytest.mark.parametrize(
     "actor",
     [
-        *(of_width(width) for width in (40, 57, 80, 160, 300)),
+        *(of_width(width) for width in (33, 40, 57, 80, 160, 300)),
         *(of_width(110, 250, angles) for angles in [(85, 0, 0), (-85, 0, 0), (0, -50, 0), (20, 30, 70), (0, 0, 180)]),
         of_width(45, 600),
     ],
@@ -50,6 +50,12 @@ def test_a_lost_face_is_found_within_a_third_of_a_second(gone, x_px):
 def test_the_largest_of_two_newcomers_wins(wait):
     image, (truth, _) = stage(of_width(130, 450), of_width(50, 150))
     assert is_on(play(FaceTracker(), [scene()] * wait + [image] * 20)[-1][0], truth)
+
+
+@pytest.mark.parametrize("least_px", [30, 60, 150])
+def test_min_face_px_is_the_narrowest_face_found(least_px):
+    found = [FaceTracker(Config(min_face_px=least_px)).process(scene(of_width(least_px * k)), 0) for k in (0.9, 1.15)]
+    assert list(map(len, found)) == [0, 1]
 
 
 def test_full_searches_are_rare_however_a_face_flickers():

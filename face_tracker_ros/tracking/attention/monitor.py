@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from face_tracker_ros.config import Config
 from face_tracker_ros.tracking.attention.ahead import Ahead, is_below
-from face_tracker_ros.tracking.attention.blinks import BlinkDetector
+from face_tracker_ros.tracking.attention.blinks import PartialBlinks
 from face_tracker_ros.tracking.attention.events import Event, Kind, Spell
 from face_tracker_ros.tracking.attention.perclos import Perclos
 from face_tracker_ros.tracking.features.eyes import Eyes, angle_deg
@@ -14,6 +14,8 @@ from face_tracker_ros.tracking.geometry.head import Head, Point
 
 HYSTERESIS = 0.1
 """The share of the attention angle by which a look must pass its edge to change the verdict."""
+REOPENED_LOGIT = -2.0
+"""Eyes that have closed count as closed until their logit falls below this."""
 YAWN_OPENNESS = 0.45
 """Talking and laughing stay below this, or pass it only for a moment."""
 
@@ -43,7 +45,7 @@ class Monitor:
     def __init__(self) -> None:
         self._gaze_ahead, self._head_ahead = Ahead(), Ahead()
         self._away, self._closed, self._yawn = Spell(), Spell(), Spell()
-        self._blinks, self._perclos = BlinkDetector(), Perclos()
+        self._blinks, self._perclos = PartialBlinks(), Perclos()
         self._away_now: bool | None = None
         self._looking_down = False
 
@@ -57,13 +59,15 @@ class Monitor:
         away: bool | None = gone or None
         closed = yawning = None
         if sight:
-            closed = self._blinks.update(sight.eyes, frame.period_s)
+            closed = None if sight.eyes.state is None else sight.eyes.state == "closed"
+            if self._closed.duration_s and (sight.eyes.closed_logit or -math.inf) > REOPENED_LOGIT:
+                closed = True
             if closed and self._looking_down:  # The lids have followed the eyes.
                 closed, away = None, True
             elif not closed:
                 away = self._is_away(sight, config, mounted, frame.period_s)
             yawning = None if sight.mouth is None else sight.mouth > YAWN_OPENNESS
-        ended = []
+        ended = self._blinks.update(frame, face_id, sight.eyes.closed_logit if sight else None, closed)
         for spell, holds in ((self._away, away), (self._closed, closed), (self._yawn, yawning)):
             if (holds or spell.duration_s) and spell.update(frame, holds):
                 ended += self._events(spell, face_id, config)
@@ -88,7 +92,7 @@ class Monitor:
         events = self.ongoing(face_id, config)
         for spell in (self._away, self._closed, self._yawn):
             spell.end()
-        self._away_now, self._looking_down = None, False
+        self._away_now, self._looking_down, self._blinks = None, False, PartialBlinks()
         return events
 
     def _events(self, spell: Spell, face_id: int, config: Config) -> list[Event]:

@@ -48,6 +48,8 @@ def box_of(spot: Spot) -> np.ndarray:
 
 
 class Detector(Protocol):
+    reach: float
+    """The share of an area's `face_px` down to which it still finds faces."""
     tile_faces: float
     """The side, in the smallest faces, of the largest area that one frame's share of a search may cover."""
     most_across: tuple[float, float, float]
@@ -59,6 +61,8 @@ class Detector(Protocol):
 
 class CascadeDetector:
     """Viola-Jones: quickly beside the network, or thoroughly where it is the only detector."""
+
+    reach = 1.0
 
     def __init__(self, folder: Path, thorough: bool) -> None:
         self._detector = ViolaJones(folder)
@@ -97,7 +101,7 @@ class CascadeDetector:
 class NetworkDetector:
     """The learned proposals: any pose and any roll."""
 
-    tile_faces = 20.0
+    reach, tile_faces = 0.75, 20.0
     most_across = (math.inf, math.inf, 20.0)
     _FACE_PX = 16
 

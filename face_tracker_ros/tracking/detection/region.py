@@ -1,4 +1,4 @@
-"""The search region and the distance range, which together say whose face is wanted."""
+"""The search region, the distance range and the least width, which together say whose face is wanted."""
 
 import math
 
@@ -15,10 +15,11 @@ def in_region(config: Config, camera: Camera, centre: Point, loosely: bool = Fal
     distance_m = math.hypot(*centre)
     near_m, far_m = config.distance_range_m
     ratio = _SLACK_RATIO if loosely else 1.0
-    if not near_m / ratio < distance_m <= far_m * ratio:
+    width_px = WIDTH_M * camera.focal_px / (distance_m or 1)
+    if not (near_m / ratio < distance_m <= far_m * ratio and width_px * ratio >= config.min_face_px):
         return False
     ((x, y),) = camera.project((centre,)).tolist()
-    slack_px = _SLACK_WIDTHS * WIDTH_M * camera.focal_px / distance_m if loosely else 0.0
+    slack_px = _SLACK_WIDTHS * width_px if loosely else 0.0
     left, top, right, bottom = config.search_region
     return (
         left * camera.width - slack_px <= x <= right * camera.width + slack_px

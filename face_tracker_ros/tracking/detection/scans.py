@@ -22,12 +22,14 @@ class Scan(NamedTuple):
     area: Area
 
 
-def octaves(config: Config, camera: Camera) -> list[float]:
+def octaves(config: Config, camera: Camera, reach: float) -> list[float]:
     """The smallest face of each octave of widths that the image and the distance range allow, largest first."""
     near_m, far_m = config.distance_range_m
     at_one_metre = WIDTH_M * camera.focal_px
     smallest = max(
-        config.min_face_px, math.sqrt(camera.width * camera.height) / MAX_FACES_ACROSS, 0.7 * at_one_metre / far_m
+        config.min_face_px / reach,
+        math.sqrt(camera.width * camera.height) / MAX_FACES_ACROSS,
+        0.7 * at_one_metre / far_m,
     )
     largest = min(camera.width, camera.height, 1.5 * at_one_metre / max(near_m, 1e-3))
     return [smallest * 2**octave for octave in range(math.floor(math.log2(largest / smallest)), -1, -1)]
@@ -74,7 +76,7 @@ class Plan:
     def __init__(self, detectors: Sequence[Detector], config: Config, camera: Camera) -> None:
         self.scans: list[Scan] = []
         self._quick, self._slow = Sweep(), Sweep()
-        for face_px in octaves(config, camera):
+        for face_px in octaves(config, camera, detectors[-1].reach):
             across = min(camera.width, camera.height) / face_px
             for detector in detectors:
                 scans, (ever, swept, quickly) = tiles(detector, config, camera, face_px), detector.most_across
