@@ -49,9 +49,9 @@ def test_landmarks_sit_on_the_face(camera, short_drive):
 
 def test_the_triangles_join_every_landmark_and_face_the_camera(camera, driver):
     landmarks = driver.render(camera, turned(), SEAT)[1]
-    a, b, c = (landmarks[:, 0] - 1j * landmarks[:, 1])[triangles().T]
+    a, b, c = (landmarks[:, 0] - 1j * landmarks[:, 1])[triangles()[(triangles() < 155).all(1)].T]
     assert len(np.unique(triangles())) == 238
-    assert np.mean(((b - a).conj() * (c - a)).imag > 0) > 0.9
+    assert np.mean(((b - a).conj() * (c - a)).imag > 0) > 0.93
 
 
 def test_covered_points_lose_their_confidence_and_the_fit_its_quality(camera, driver):

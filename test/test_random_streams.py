@@ -60,7 +60,7 @@ def check(faces, config):
 @pytest.mark.parametrize(("patches", "seed"), [*(("learned", seed) for seed in range(5)), ("grey", 5), ("none", 6)])
 def test_any_stream_gives_sound_faces(images, patches, seed):
     rng = np.random.default_rng(seed)
-    config = Config(patches=patches, min_face_px=40 if patches == "learned" else 100)
+    config = Config(patches=patches, min_face_px=40 if patches == "learned" else 80)
     cameras = [None, CAMERA, Camera(640, 480, 200, 200, 320, 240, (0.05,), fisheye=True), Camera.default(640, 480, 10)]
     tracker, image, stamp, found = FaceTracker(config), images[0], 1.7e9, 0
     for _ in range(300 if patches == "learned" else 100):

@@ -194,9 +194,9 @@ def test_a_user_sees_one_line_and_no_traceback():
 
 def test_a_shipped_parameter_file_needs_no_path_and_a_users_own_comes_first():
     write_images(["1.png"])
-    assert track("images", "--config", "robot.yaml")[0]["mounted_yaw"]
-    Path("robot.yaml").write_text("/**:\n  ros__parameters:\n    mounting: none\n")
-    assert not track("images", "--config", "robot.yaml")[0]["mounted_yaw"]
+    assert track("images", "--config", "paper_tst.yaml")[0]["state"] == "fallback"
+    Path("paper_tst.yaml").write_text("/**:\n  ros__parameters:\n    patches: learned\n")
+    assert track("images", "--config", "paper_tst.yaml")[0]["state"] == "tracking"
 
 
 def test_the_version_is_that_of_the_ros_package():

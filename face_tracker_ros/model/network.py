@@ -77,7 +77,7 @@ class Graph:
         return self._session.run(self._outputs, {"grey": grey, **others})
 
     def bound(self, trial: Inputs) -> Callable[..., Any]:
-        """The same for inputs of one size, a sixth quicker at a camera's pace. Each call overwrites the last's outputs."""
+        """The same for one size of input, a sixth quicker at a camera's pace. Each call overwrites the outputs."""
         from onnxruntime import OrtValue
 
         session, binding, outputs = self._session, self._session.io_binding(), self(**trial)

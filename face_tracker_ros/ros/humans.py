@@ -15,7 +15,9 @@ from face_tracker_ros.pts import NAMED_POINTS
 from face_tracker_ros.ros.endpoints import publisher
 from face_tracker_ros.ros.messages import image_message
 from face_tracker_ros.ros.result import Result
-from face_tracker_ros.tracking.face import Face
+from face_tracker_ros.tracking.face import Face, Pose
+
+_UNMOVED = Pose(np.eye(3), np.zeros(3), np.zeros((6, 6)))
 
 
 class Humans:
@@ -62,6 +64,7 @@ class _FaceTopics:
         self._aligned = publisher(node, Image, f"/humans/faces/{face_id}/aligned", 1)
         self._points = FacialLandmarks()
         self._id, self._face, self._gaze = face_id, TransformStamped(), TransformStamped()
+        self._in_face = Header(frame_id=f"face_{face_id}")
 
     def publish(self, result: Result, face: Face, crop_px: int) -> None:
         header = result.header
@@ -85,7 +88,11 @@ class _FaceTopics:
         if face.pose is None:
             return []
         fill_transform(self._face, header, f"face_{self._id}", face.pose)
-        fill_gaze_transform(self._gaze, header, f"gaze_{self._id}", face.pose, face.gaze)
+        turn, gaze = face.pose.matrix, face.gaze
+        if gaze:
+            gaze = gaze._replace(direction=gaze.direction @ turn, origin=(gaze.origin - face.pose.translation) @ turn)
+        self._in_face.stamp = header.stamp
+        fill_gaze_transform(self._gaze, self._in_face, f"gaze_{self._id}", _UNMOVED, gaze)
         return [self._face, self._gaze]
 
     def close(self) -> None:

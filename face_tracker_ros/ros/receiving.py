@@ -25,7 +25,7 @@ def spin(node: Node, stopped: Callable[[], object]) -> None:
 
     Only the executor's callbacks may make or destroy subscriptions. A timer must bound the wait.
     """
-    executor = SingleThreadedExecutor()
+    executor = SingleThreadedExecutor(context=node.context)
     executor.add_node(node)
     while not stopped():
         subscriptions = [entity for entity in node.subscriptions if executor.can_execute(entity)]

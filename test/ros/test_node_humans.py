@@ -85,8 +85,11 @@ def test_rep_155(start):
     frames = {t.child_frame_id: t for t in node.transforms() if t.header.stamp == header.stamp}
     head, gaze = frames[f"face_{face_id}"], frames[f"gaze_{face_id}"]
     assert head.header == header and head.transform == frames["tracked_head"].transform
-    assert gaze.header.frame_id == f"face_{face_id}" and not xyz(gaze.transform.translation).any()
-    assert np.allclose(rotation(gaze.transform.rotation).apply(np.eye(3)), [[0, -1, 0], [0, 0, -1], [1, 0, 0]])
+    assert gaze.header.frame_id == f"face_{face_id}"
+    turn, wanted = rotation(head.transform.rotation), frames["tracked_gaze"].transform
+    assert ((turn * rotation(gaze.transform.rotation)).inv() * rotation(wanted.rotation)).magnitude() < 1e-6
+    place = turn.apply(xyz(gaze.transform.translation)) + xyz(head.transform.translation)
+    assert np.allclose(place, xyz(wanted.translation))
 
     node.stream([empty()], lambda: not tracked[-1].ids and not any(face_id in topic for topic in node.topics()))
 
@@ -110,7 +113,7 @@ def test_two_cameras_share_nothing_but_the_global_topics(start):
         def children(node=node, stamp=faces.header.stamp):
             return {t.child_frame_id for t in node.transforms() if t.header.stamp == stamp}
 
-        assert node.wait(lambda: len(children()) == 3)
+        assert node.wait(lambda: len(children()) == 4)
         frames.append(children())
     assert ids[0] != ids[1] and not frames[0] & frames[1] and "left/tracked_head" in frames[0]
     assert left.topics() & right.topics() == GLOBAL

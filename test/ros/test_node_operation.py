@@ -29,7 +29,7 @@ def test_it_starts_itself_and_survives_a_transition_that_it_does_not_have(start)
     node = start()
     assert change(node, "CONFIGURE") == (False, "active")
     faces = node.hold(portrait())
-    assert node.wait(node.transforms)[-1].child_frame_id == "tracked_head" and faces.faces
+    assert node.wait(node.transforms)[0].child_frame_id == "tracked_head" and faces.faces
 
 
 def test_a_manager_can_take_it_through_every_state(start):
@@ -96,7 +96,7 @@ def test_the_demo(tmp_path):
     result = demo("--out", tmp_path)
     assert "With a pose: 100.0%; with a TF: 100.0%" in result.stdout, result.stdout + result.stderr
     assert float(re.search(r"Pose error: median (\S+)", result.stdout)[1]) < 6
-    assert cv2.VideoCapture(str(tmp_path / "annotated.mp4")).get(cv2.CAP_PROP_FRAME_COUNT) == 300
+    assert cv2.VideoCapture(str(tmp_path / "annotated.mp4")).get(cv2.CAP_PROP_FRAME_COUNT) == 600
     assert cv2.imread(str(tmp_path / "pose.png")).std() > 5
 
 

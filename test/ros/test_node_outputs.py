@@ -1,6 +1,7 @@
 """What the node publishes for a face, and for none."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -25,7 +26,7 @@ from face_tracker_ros.synthetic.people import Expression
 
 
 def test_a_drive_comes_back_as_the_library_tracks_it(node):
-    library, errors = FaceTracker(camera=CAMERA), []
+    library, errors = FaceTracker(camera=replace(CAMERA, assumed=False)), []
     for frame in frames():
         faces = node.send(frame.image, round(frame.stamp_s * 1e9))
         (face,), (expected,) = (
@@ -99,8 +100,9 @@ def test_markers_and_debug_image_are_what_rviz_is_set_to_show(node):
     drawn = decode(node.reply(pictures, faces.header))
     assert 500 < np.count_nonzero((drawn != portrait()).any(2)) < 30_000
     assert node.wait(lambda: markers[-1].markers[0].header == faces.header)
-    clear, points, outline = markers[-1].markers
-    assert clear.action == Marker.DELETEALL and len({(m.ns, m.id) for m in markers[-1].markers}) == 3
+    clear, points, outline, gaze = markers[-1].markers
+    assert clear.action == Marker.DELETEALL and len({(m.ns, m.id) for m in markers[-1].markers}) == 4
+    assert gaze.type == Marker.ARROW and xyz(gaze.points[1])[2] < xyz(gaze.points[0])[2] - 0.2
     assert np.allclose([xyz(point) for point in points.points], np.reshape(faces.faces[0].points, (238, 3)), atol=1e-6)
     assert outline.type == Marker.LINE_LIST and len(outline.points) % 2 == 0
     assert all(m.color.a == 1 and m.scale.x > 0 and m.pose.orientation.w == 1 for m in (points, outline))

@@ -33,7 +33,7 @@ def test_live_changes_take_effect_and_keep_the_track(node):
     after = node.hold(portrait())
     assert distance_m(after) == pytest.approx(distance_m(before) * 3**-0.5, rel=0.12)
     assert after.faces[0].id == before.faces[0].id
-    assert node.wait(lambda: node.transforms()[-1].child_frame_id == "shared/driver")
+    assert node.wait(lambda: node.tf[-1].transforms[0].child_frame_id == "shared/driver")
 
 
 @pytest.mark.parametrize(
