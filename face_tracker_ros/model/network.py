@@ -38,7 +38,9 @@ EXPRESSION = slice(11, 11 + EXPRESSION_MODES)
 SUMMARY = EXPRESSION.stop
 
 LOOKS = 64
-"""The length of the vector that tells one person's looks from another's."""
+"""The size of the vector that tells one person's looks from another's."""
+LOOKS_LENGTH = 100.0
+"""Its mean norm on training crops, many of which are spoiled."""
 
 PROPOSAL_STRIDE = 8
 PROPOSAL_WIDTHS_PX = (16, 32)

@@ -27,14 +27,13 @@ class _Gap(NamedTuple):
     least_confidence: float
 
     def openness(self, points: np.ndarray, confidence: np.ndarray) -> float | None:
-        (a, b), (c, d) = self.upper, self.lower
-        if confidence[a] + confidence[b] + confidence[c] + confidence[d] < 4 * self.least_confidence:
+        """In plain floats: NumPy's overhead on vectors of three would cost several times as much."""
+        if sum(map(confidence.item, self.upper + self.lower)) < 4 * self.least_confidence:
             return None
-        down, span = points[8] - points[27], points[36] - points[45]
-        gap = (points[c] + points[d] - points[a] - points[b]).dot(down) / (
-            2 * math.sqrt(down.dot(down) * span.dot(span))
-        )
-        return min(max(float(gap - self.shut) / (self.wide_open - self.shut), 0.0), 1.0)
+        a, b, c, d, chin, sellion, right, left = (points[i].tolist() for i in (*self.upper, *self.lower, 8, 27, 36, 45))
+        gap = sum((c[i] + d[i] - a[i] - b[i]) * (chin[i] - sellion[i]) for i in range(3))
+        gap /= 2 * math.dist(chin, sellion) * math.dist(right, left)
+        return min(max((gap - self.shut) / (self.wide_open - self.shut), 0.0), 1.0)
 
 
 _RIGHT_EYE, _LEFT_EYE = _Gap((37, 38), (41, 40), 0.03, 0.11, 0.6), _Gap((43, 44), (47, 46), 0.03, 0.11, 0.6)

@@ -1,7 +1,8 @@
 """A virtual camera that looks straight at a head, free of lens distortion and off-centre perspective."""
 
 import math
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -17,7 +18,8 @@ _STEPS = np.linspace(-0.5, 0.5, _CELLS + 1)
 _GRID = np.array([(x, y, 1.0) for y in _STEPS for x in _STEPS])
 
 
-class View(NamedTuple):
+@dataclass(eq=False)
+class View:
     """A square pinhole camera at the real one's origin."""
 
     camera: Camera
@@ -39,11 +41,11 @@ class View(NamedTuple):
     @property
     def source_px_per_px(self) -> float:
         """How many pixels of the image one pixel of the crop spans."""
-        return source_scale(self._grid(), _CELLS, self.size_px)
+        return source_scale(self._grid, _CELLS, self.size_px)
 
     def crop(self, image: np.ndarray) -> np.ndarray:
         """What this view sees of a grey or BGR image: grey, anti-aliased, and black outside the image."""
-        return warp(image, self._grid(), _CELLS, self.size_px, self.size_px)
+        return warp(image, self._grid, _CELLS, self.size_px, self.size_px)
 
     def project(self, points: np.ndarray) -> np.ndarray:
         """Pixels of the crop, for points in the view's frame."""
@@ -55,6 +57,7 @@ class View(NamedTuple):
     def to_camera(self, head: Head) -> Head:
         return Head(self.rotation.dot(head.rotation), self.rotation.dot(head.translation), head.shape)
 
+    @cached_property
     def _grid(self) -> np.ndarray:
         axes = self.rotation.T.copy()
         axes[2] *= self.focal_px / (self.size_px - 1)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from face_tracker_ros.model.network import Graph
+from face_tracker_ros.model.network import LOOKS_LENGTH, Graph
 from face_tracker_ros.tracking.fitting.fit import Fit
 from face_tracker_ros.tracking.geometry.view import View
 
@@ -15,15 +15,14 @@ MEMORY = 8
 """Each view is a mean of about this many looks."""
 
 # For people who look alike, in one light. `face-tracker validate` shows what they give on held-out portraits.
-EVEN_COSINE = 0.86
+EVEN_COSINE = 0.83
 """At this likeness, two clear crops from one side are as likely of two people as of one."""
 SLOPES = (30.0, 60.0)
 """Of the log ratio, below that and above. A hand or a yawn can lower a likeness, and little but kinship raises it."""
-EVEN_COSINE_PER_RAD = 0.34
-FADING_PER_RAD = 3.0
+EVEN_COSINE_PER_RAD = 0.3
+FADING_PER_RAD = 2.0
 """Crops from different sides say less, either way."""
-CLEAR_LENGTH, CLEAR_QUALITY = 55.0, 0.8
-"""Of the network's vector, which is longer when it is surer, and of the fit."""
+CLEAR_QUALITY = 0.8
 
 
 class Looks(NamedTuple):
@@ -38,10 +37,10 @@ class Looks(NamedTuple):
     def of(cls, fit: Fit, image: np.ndarray, network: Graph) -> "Looks":
         """From a crop of its own, since the fit's may be a little off."""
         assert fit.evidence
-        camera, _, size_px, _, span_m = fit.evidence.view
-        view = View.facing(camera, fit.head, size_px, span_m)
+        view = fit.evidence.view
+        view = View.facing(view.camera, fit.head, view.size_px, view.span_m)
         (vector,) = network(view.crop(image))
-        clarity = min(vector.dot(vector) / CLEAR_LENGTH**2, 1) * min(fit.quality / CLEAR_QUALITY, 1) ** 3
+        clarity = min(vector.dot(vector) / LOOKS_LENGTH**2, 1) * min(fit.quality / CLEAR_QUALITY, 1) ** 3
         return cls(vector, (view.rotation[:, 2] @ fit.head.rotation).tolist(), float(clarity))
 
 

@@ -36,6 +36,13 @@ class LooksNetwork(nn.Module):
         with torch.autocast(grey.device.type, enabled=False):
             return self.summary(gist.float().flatten(1))
 
+    @torch.no_grad()
+    def standardise(self, examples: Tensor) -> None:
+        """Lengths grow as training goes on, and the tracker must know what to expect."""
+        gain = spec.LOOKS_LENGTH / self.eval()(examples).norm(dim=1).mean()
+        for values in self.train().summary.parameters():
+            values.mul_(gain)
+
 
 class LooksObjective:
     """Each person is a class, with a direction of its own that only training needs."""

@@ -75,6 +75,8 @@ class HeadTask:
             rest = {}
             if name == "closeups":
                 examples = examples.reshape(-1, 1, 2 * closeups.SIZE_PX, closeups.SIZE_PX)
+            elif isinstance(module, LooksNetwork):
+                module.standardise(examples)
             elif name == "patches":
                 rest = {**bank, "span_m": network.CROP_SPAN_M}
             save_part(model, name, {"graph": quantised(module, examples, any_size=name == "proposals"), **rest})
