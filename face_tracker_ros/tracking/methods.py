@@ -13,7 +13,7 @@ from face_tracker_ros.model.closeups import load_closeups
 from face_tracker_ros.model.network import load_looks
 from face_tracker_ros.tracking.detection.detectors import CascadeDetector, Detector, NetworkDetector, box_of
 from face_tracker_ros.tracking.features.closeups import CloseUps
-from face_tracker_ros.tracking.features.eyes import EyeReader, Eyes
+from face_tracker_ros.tracking.features.eyes import EyeReader, Eyes, Visibility
 from face_tracker_ros.tracking.features.openness import eye_openness
 from face_tracker_ros.tracking.fitting.appearance import Appearance
 from face_tracker_ros.tracking.fitting.fit import Fit
@@ -69,7 +69,7 @@ class Method:
     def sharpen(self, frame: Frame, fit: Fit) -> None:
         """Improve an accepted fit's points in place."""
 
-    def read_eyes(self, frame: Frame, fit: Fit) -> Eyes:
+    def read_eyes(self, frame: Frame, fit: Fit, visibility: Visibility) -> Eyes:
         """Of an accepted fit. Their points may be sharpened in place."""
         return Eyes(openness=eye_openness(fit.points, fit.confidence))
 
@@ -107,9 +107,9 @@ class LearnedMethod(Method):
         if self._closeups and fit.evidence and not fit.evidence.carried:
             self._closeups.sharpen(frame, fit, fit.evidence.precision)
 
-    def read_eyes(self, frame: Frame, fit: Fit) -> Eyes:
+    def read_eyes(self, frame: Frame, fit: Fit, visibility: Visibility) -> Eyes:
         assert fit.evidence
-        return self._eyes.read(frame, fit, fit.evidence.precision)
+        return self._eyes.read(frame, fit, fit.evidence.precision, visibility)
 
 
 class GreyMethod(Method):

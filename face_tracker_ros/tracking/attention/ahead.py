@@ -26,14 +26,15 @@ class _Place:
 class Ahead:
     """The mode of a stream of directions, by the few places that get the most time."""
 
-    def __init__(self) -> None:
+    def __init__(self, usable_s: float) -> None:
+        self._usable_s = usable_s
         self._places: list[_Place] = []
         """The heaviest first."""
         self._total_s = 0.0
 
     @property
     def direction(self) -> Point | None:
-        return self._places[0].direction if self._total_s >= USABLE_S else None
+        return self._places[0].direction if self._total_s >= self._usable_s else None
 
     def learn(self, direction: Point, up: Point, period_s: float) -> None:
         places, ahead = self._places, self.direction

@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from face_tracker_ros.config import Config
-from face_tracker_ros.tracking.attention.ahead import Ahead, is_below
+from face_tracker_ros.tracking.attention.ahead import USABLE_S, Ahead, is_below
 from face_tracker_ros.tracking.attention.blinks import PartialBlinks
 from face_tracker_ros.tracking.attention.events import Event, Kind, Spell
 from face_tracker_ros.tracking.attention.perclos import Perclos
@@ -12,10 +12,12 @@ from face_tracker_ros.tracking.features.eyes import Eyes, angle_deg
 from face_tracker_ros.tracking.frame import Frame
 from face_tracker_ros.tracking.geometry.head import Head, Point
 
+HEAD_SHARE = 0.6
+"""Of a glance from the learned "ahead", the head makes about this much, and the eyes the rest."""
 HYSTERESIS = 0.1
 """The share of the attention angle by which a look must pass its edge to change the verdict."""
-REOPENED_LOGIT = -2.0
-"""Eyes that have closed count as closed until their logit falls below this."""
+REOPENED_LOGIT = -3.5
+"""Eyes that have closed count as open again only once their logit is below this."""
 YAWN_OPENNESS = 0.45
 """Talking and laughing stay below this, or pass it only for a moment."""
 
@@ -43,7 +45,7 @@ class Sight(NamedTuple):
 
 class Monitor:
     def __init__(self) -> None:
-        self._gaze_ahead, self._head_ahead = Ahead(), Ahead()
+        self._gaze_ahead, self._head_ahead = Ahead(USABLE_S / 2), Ahead(USABLE_S)
         self._away, self._closed, self._yawn = Spell(), Spell(), Spell()
         self._blinks, self._perclos = PartialBlinks(), Perclos()
         self._away_now: bool | None = None
@@ -60,8 +62,8 @@ class Monitor:
         closed = yawning = None
         if sight:
             closed = None if sight.eyes.state is None else sight.eyes.state == "closed"
-            if self._closed.duration_s and (sight.eyes.closed_logit or -math.inf) > REOPENED_LOGIT:
-                closed = True
+            if self._closed.duration_s and not closed and (sight.eyes.closed_logit or 0) > REOPENED_LOGIT:
+                closed = None
             if closed and self._looking_down:  # The lids have followed the eyes.
                 closed, away = None, True
             elif not closed:
@@ -109,10 +111,11 @@ class Monitor:
         return [spell.event(face_id, kind)]
 
     def _is_away(self, sight: Sight, config: Config, mounted: Point | None, period_s: float) -> bool | None:
-        """By the gaze where it is good enough to tell, and else by the head."""
+        """By the gaze, and without one by the head. A vague gaze can tell only that they look away."""
         facing, _, up = sight.head.rotation.T.tolist()
         gaze, limit_deg = sight.eyes.gaze, config.attention_angle_deg
-        looking = gaze.direction.tolist() if gaze and gaze.error_deg < limit_deg else None
+        looking = gaze.direction.tolist() if gaze else None
+        vague = gaze is not None and gaze.error_deg > limit_deg
         target: Point | None
         if config.attention_target == "camera":
             x, y, z = sight.head.translation.tolist()
@@ -122,14 +125,18 @@ class Monitor:
             target = mounted
         else:
             self._head_ahead.learn(facing, up, period_s)
-            if looking:
+            if looking and not vague:
                 self._gaze_ahead.learn(looking, up, period_s)
-            looking = looking if self._gaze_ahead.direction else None
-            target = self._gaze_ahead.direction if looking else self._head_ahead.direction
+            target = self._head_ahead.direction
         if target is None:
             return None
+        gaze_target = target if config.attention_target == "camera" or mounted else self._gaze_ahead.direction
+        if looking and gaze_target and not (vague and angle_deg(looking, gaze_target) < limit_deg):
+            facing, target = looking, gaze_target
+        elif gaze_target is not target:
+            limit_deg *= HEAD_SHARE
         if self._away_now is not None:
             limit_deg *= 1 - HYSTERESIS if self._away_now else 1 + HYSTERESIS
-        away = angle_deg(looking or facing, target) > limit_deg
-        self._looking_down = away and self._away.duration_s > 0.15 and is_below(looking or facing, target, up)
+        away = angle_deg(facing, target) > limit_deg
+        self._looking_down = away and self._away.duration_s > 0.15 and is_below(facing, target, up)
         return away

@@ -14,7 +14,9 @@ from face_tracker_ros.tracking.fitting.fit import Fit
 from face_tracker_ros.tracking.frame import Frame
 from face_tracker_ros.tracking.geometry.head import Point
 
-VISIBLE_LOGIT = 0.5
+VISIBLE_LOGITS = (5.0, 1.0)
+"""To count as seen, and to go on counting. A dark lens can look a little like an eye, and a shut eye little like one."""
+VISIBLE_S = 0.2
 STATE_LOGIT = 1.0
 """Nearer to zero than this, an eye is called neither open nor closed."""
 SHARED_ERROR = 0.6
@@ -50,6 +52,21 @@ class Eyes(NamedTuple):
     """Of the eyes that can be seen."""
 
 
+class Visibility:
+    """Whether each of one person's eyes can be seen, from the network's logits averaged over `VISIBLE_S`."""
+
+    def __init__(self) -> None:
+        self._means: list[float] = []
+        self._seen = [False, False]
+
+    def update(self, logits: list[float], step_s: float) -> list[float]:
+        """Logits that are positive for an eye that is seen."""
+        share, means = 1 - math.exp(-step_s / VISIBLE_S), self._means or logits
+        self._means = [max(mean + share * (logit - mean), 0) for mean, logit in zip(means, logits, strict=True)]
+        self._seen = [mean > VISIBLE_LOGITS[seen] for mean, seen in zip(self._means, self._seen, strict=True)]
+        return [logit if seen else min(logit, -3) for logit, seen in zip(logits, self._seen, strict=True)]
+
+
 class EyeReader:
     def __init__(self, folder: Path, shape: ShapeModel) -> None:
         self._network = spec.load_eyes(folder)
@@ -57,16 +74,13 @@ class EyeReader:
             [Feature(RIGHT_EYE, spec.ANCHORS)], shape, (spec.HEIGHT_PX, spec.WIDTH_PX), spec.PX_PER_M
         )
 
-    def read(self, frame: Frame, fit: Fit, precision: np.ndarray) -> Eyes:
+    def read(self, frame: Frame, fit: Fit, precision: np.ndarray, visibility: Visibility) -> Eyes:
         """Also sharpens the fit's points of the eyes in place, and takes their confidence if they are hidden."""
         framer = self._cropper.framer
         (seen,) = self._network(self._cropper.cut(frame, fit), facing=framer.facing)
+        seen[:, spec.VISIBLE] = visibility.update(seen[:, spec.VISIBLE].tolist(), frame.step_s)
         framer.blend(seen, (spec.POINTS.start, 3, spec.VISIBLE, 0), fit.points, precision, fit.confidence, SAY)
-        rows = {
-            eye: row
-            for eye, row in enumerate(seen[:, : spec.POINTS.start].tolist())
-            if row[spec.VISIBLE] > VISIBLE_LOGIT
-        }
+        rows = {eye: row for eye, row in enumerate(seen[:, : spec.POINTS.start].tolist()) if row[spec.VISIBLE] > 0}
         if not rows:
             return Eyes()
         logits = [row[spec.CLOSED] for row in rows.values()]

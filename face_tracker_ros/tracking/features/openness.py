@@ -37,7 +37,7 @@ class _Gap(NamedTuple):
 
 
 _RIGHT_EYE, _LEFT_EYE = _Gap((37, 38), (41, 40), 0.03, 0.11, 0.6), _Gap((43, 44), (47, 46), 0.03, 0.11, 0.6)
-_MOUTH = _Gap((61, 63), (67, 65), 0.02, 0.45, 0.4)
+_MOUTH = _Gap((61, 63), (67, 65), 0.02, 0.45, 0.5)
 """The lips of a wide yawn are placed less surely, but the gap between them dwarfs that."""
 
 mouth_openness = _MOUTH.openness

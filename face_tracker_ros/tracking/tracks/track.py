@@ -5,7 +5,7 @@ from enum import Enum
 
 import numpy as np
 
-from face_tracker_ros.tracking.features.eyes import Eyes
+from face_tracker_ros.tracking.features.eyes import Eyes, Visibility
 from face_tracker_ros.tracking.fitting.appearance import Appearance
 from face_tracker_ros.tracking.fitting.fit import Fit
 from face_tracker_ros.tracking.fitting.observation import Observation
@@ -43,7 +43,7 @@ class Track:
         self._jumped = False
         self.head, self.landmarks = seen.head, np.empty((0, 2))
         self.motion, self.gallery, self.appearance = Motion(seen.place), Gallery(), appearance
-        self.pose_filter, self.gaze_filter = PoseFilter(), GazeFilter()
+        self.pose_filter, self.gaze_filter, self.eye_visibility = PoseFilter(), GazeFilter(), Visibility()
 
     @property
     def predicted(self) -> Head:

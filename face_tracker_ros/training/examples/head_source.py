@@ -43,6 +43,6 @@ def _odds(photo: Photo, rare_blends: np.ndarray) -> float:
     return (
         min(1 + (photo.fit.turn_deg / 40) ** 2, 3.5)
         * (1 + 2 * photo.fit.expression[rare_blends].max(initial=0) ** 2)
-        * (3 if shown_points(photo.file).min() == 0 else 1)
+        * (8 if shown_points(photo.file).min() == 0 else 1)
         * (0.45 if repeated else OWN_WEIGHT if own else 1)
     )

@@ -69,7 +69,7 @@ class CloseUpObjective:
         gap = disagreement(miss @ batch.tile_from_crop, 2 * log_weight, 0.02)
         placing = mean(0.6 * error + 0.5 * error * log_weight.exp() - log_weight, taught * (0.05 + visible))
         hiding = mean(functional.binary_cross_entropy_with_logits(rows[..., 3], visible, reduction="none"), taught)
-        return placing + hiding + 0.4 * mean(gap, taught * visible * partner(visible)), {
+        return placing + 2 * hiding + 0.4 * mean(gap, taught * visible * partner(visible)), {
             "lips px": mean(error, taught * visible * ~batch.rendered[:, None]),
             "lips hiding": hiding,
         }

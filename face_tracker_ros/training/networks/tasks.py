@@ -116,6 +116,7 @@ class EyeTask:
             restore(self.networks, model, "eyes", *self._examples())
 
     def export(self, model: Path) -> None:
+        self.networks.unshrink(self.objectives(32 * CALIBRATION_CROPS)[0].crops())
         grey, facing = self._examples()
         stacked = grey.reshape(-1, 1, 2 * eyes.HEIGHT_PX, eyes.WIDTH_PX)
         save_part(model, "eyes", {"graph": quantised(self.networks, stacked, facing=facing.view(-1, 2, 2))})

@@ -146,9 +146,10 @@ class EyeRenderer:
         rise_mm, aside_mm = 11 * (gaze - socket.gaze)[:0:-1]
         # People smile for photographs, which raises their lower lids.
         unsmiling_mm = max(0, 10 - socket.gap_mm) * rng.uniform(0, 0.35)
-        width_mm = rng.normal(0.3, 0.85)
-        upper_mm = rise_mm * rng.uniform(0.9, 1.35) + width_mm + 0.3 * unsmiling_mm
-        lower_mm = rise_mm * rng.uniform(0.25, 0.5) - width_mm / 3 + rng.normal(0, 0.4) - unsmiling_mm
+        width_mm = rng.normal(0.45, 0.7)
+        # The upper lid keeps pace with the pupil, and the lower one goes half as far.
+        upper_mm = rise_mm * rng.uniform(0.85, 1.1) + width_mm + 0.3 * unsmiling_mm
+        lower_mm = rise_mm * rng.uniform(0.4, 0.62) - width_mm / 3 + rng.normal(0, 0.4) - unsmiling_mm
         upper_mm = max(upper_mm, lower_mm + rng.uniform(2.3, 3.3) - socket.gap_mm)
         kind = 1 if alike else rng.random()
         closure = 1.0 if kind < 0.2 else rng.uniform(0.1, 1) if kind < 0.33 else 0.0
