@@ -24,6 +24,10 @@ def publisher(node: Node, message_type: type, topic: str, depth: int = 10) -> Pu
     return node.create_publisher(message_type, topic, depth, callback_group=Unwatched())
 
 
+def _ignore(message: bytes) -> None:
+    pass
+
+
 class Offer(NamedTuple):
     """How a topic is published."""
 
@@ -83,7 +87,7 @@ class Input:
             reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT,
             durability=DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE,
         )
-        callback: Any = self._callback or (lambda _: None)
+        callback: Any = self._callback if self._callback else _ignore
         group = None if self._callback else Unwatched()
         subscription: Any = self._node.create_subscription(
             message_type, topic, callback, qos, callback_group=group, raw=True

@@ -6,7 +6,6 @@ import numpy as np
 from rclpy.node import Node
 from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
-from std_msgs.msg import Header
 
 from face_tracker_ros.calibration import Calibration, info_topic_of, same_but_for_stamp
 from face_tracker_ros.camera import Camera
@@ -32,8 +31,6 @@ class Feed:
         self._info: CameraInfo | None = None
         self._info_data = b""
         self._stream = ("", "")
-        self.header = Header()
-        """The last image's."""
         self._gains = Gain(), Gain()
 
     def follow(self) -> None:
@@ -44,13 +41,12 @@ class Feed:
         self.images.close()
         self._infos.close()
 
-    def read(self, data: bytes) -> Any:
-        """The message's fields. Its header goes into `header`."""
-        return read_image(data, self.images.offer.message_type is CompressedImage, self.header)
+    def read(self, data: bytes, default_frame: str) -> Any:
+        return read_image(data, self.images.offer.message_type is CompressedImage, default_frame)
 
     def pixels(self, message: Any, colour: bool = False) -> np.ndarray:
         """The scale of 16-bit samples starts afresh with another camera or encoding."""
-        stream = self.header.frame_id, getattr(message, "encoding", None) or getattr(message, "format", "")
+        stream = message.header.frame_id, getattr(message, "encoding", None) or getattr(message, "format", "")
         if stream != self._stream:
             self._stream, self._gains = stream, (Gain(), Gain())
         return decode(message, colour, self.images.offer.topic, self._gains[colour])

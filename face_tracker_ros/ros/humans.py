@@ -2,22 +2,20 @@
 
 import cv2
 import numpy as np
-from geometry_msgs.msg import TransformStamped
 from hri_msgs.msg import FacialLandmarks, IdsList, NormalizedRegionOfInterest2D
 from rclpy.node import Node
 from rclpy.publisher import Publisher
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
-from tf2_msgs.msg import TFMessage
 
-from face_tracker_ros.messages.fields import fill_gaze_transform, fill_transform
+from face_tracker_ros.messages import cdr
 from face_tracker_ros.pts import NAMED_POINTS
 from face_tracker_ros.ros.endpoints import publisher
 from face_tracker_ros.ros.messages import image_message
 from face_tracker_ros.ros.result import Result
-from face_tracker_ros.tracking.face import Face, Pose
+from face_tracker_ros.tracking.face import Face
 
-_UNMOVED = Pose(np.eye(3), np.zeros(3), np.zeros((6, 6)))
+_UNMOVED = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0)
 
 
 class Humans:
@@ -33,9 +31,9 @@ class Humans:
         for face_id, face in present.items():
             self._faces[face_id].publish(result, face, crop_px)
         if self._tf.get_subscription_count():
-            frames = [frame for key, face in present.items() for frame in self._faces[key].frames(result.header, face)]
+            frames = [frame for key, face in present.items() for frame in _frames(result.plain_header, key, face)]
             if frames:
-                self._tf.publish(TFMessage(transforms=frames))
+                self._tf.publish(cdr.tf_message(frames))
 
     def clear(self) -> None:
         """Tell consumers that the faces have gone, when no image will."""
@@ -63,8 +61,6 @@ class _FaceTopics:
         self._cropped = publisher(node, Image, f"/humans/faces/{face_id}/cropped", 1)
         self._aligned = publisher(node, Image, f"/humans/faces/{face_id}/aligned", 1)
         self._points = FacialLandmarks()
-        self._id, self._face, self._gaze = face_id, TransformStamped(), TransformStamped()
-        self._in_face = Header(frame_id=f"face_{face_id}")
 
     def publish(self, result: Result, face: Face, crop_px: int) -> None:
         header = result.header
@@ -84,20 +80,21 @@ class _FaceTopics:
             if topic.get_subscription_count():
                 topic.publish(image_message(header, crop(result.colour, face.landmarks, crop_px, level)))
 
-    def frames(self, header: Header, face: Face) -> list[TransformStamped]:
-        if face.pose is None:
-            return []
-        fill_transform(self._face, header, f"face_{self._id}", face.pose)
-        turn, gaze = face.pose.matrix, face.gaze
-        if gaze:
-            gaze = gaze._replace(direction=gaze.direction @ turn, origin=(gaze.origin - face.pose.translation) @ turn)
-        self._in_face.stamp = header.stamp
-        fill_gaze_transform(self._gaze, self._in_face, f"gaze_{self._id}", _UNMOVED, gaze)
-        return [self._face, self._gaze]
-
     def close(self) -> None:
         for topic in (self._roi, self._landmarks, self._cropped, self._aligned):
             self._node.destroy_publisher(topic)
+
+
+def _frames(header: cdr.Header, face_id: str, face: Face) -> list[cdr.Transform]:
+    if face.pose is None:
+        return []
+    turn, gaze, name = face.pose.matrix, face.gaze, f"face_{face_id}"
+    if gaze:
+        gaze = gaze._replace(direction=gaze.direction @ turn, origin=(gaze.origin - face.pose.translation) @ turn)
+    return [
+        cdr.Transform(header, name, cdr.placement(face.pose)),
+        cdr.Transform(header._replace(frame_id=name), f"gaze_{face_id}", cdr.gaze_placement(_UNMOVED, gaze)),
+    ]
 
 
 def crop(image: np.ndarray, landmarks: np.ndarray, side_px: int, level: bool) -> np.ndarray:

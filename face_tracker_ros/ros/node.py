@@ -64,12 +64,12 @@ class FaceTrackerNode(LifecycleNode):
     def _on_image(self, data: bytes, info: dict | None = None) -> None:
         """Humble's executor gives no `info`."""
         assert self._feed
-        header, options, info = self._feed.header, self._node_config, info or {}
+        options, info = self._node_config, info or {}
         received_ns = info.get("received_timestamp") or time.time_ns()
         try:
-            message = self._feed.read(data)
-            header.frame_id = header.frame_id or self._frame_prefix + options.default_frame
-            stamp_s = header.stamp.sec + header.stamp.nanosec * 1e-9
+            message = self._feed.read(data, self._frame_prefix + options.default_frame)
+            header = message.header
+            stamp_s = header.sec + header.nanosec * 1e-9
             numbered = self._feed.images.publishers <= 1
             self._health.arrived(stamp_s, info.get("publication_sequence_number") if numbered else None)
             image = self._feed.pixels(message)

@@ -1,17 +1,16 @@
 """The node's own topics. A message is built only while somebody subscribes to it."""
 
-from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 from rclpy.node import Node
 from sensor_msgs.msg import Image
-from std_msgs.msg import Header
 from visualization_msgs.msg import MarkerArray
 
 from face_tracker_ros.config import NodeConfig
 from face_tracker_ros.drawing import draw_faces
 from face_tracker_ros.errors import InputError
+from face_tracker_ros.messages.cdr import Header
 from face_tracker_ros.messages.topics import Topics
 from face_tracker_ros.ros.endpoints import publisher
 from face_tracker_ros.ros.markers import markers
@@ -28,7 +27,7 @@ class Outputs:
     def __init__(self, node: Node, rep155: bool) -> None:
         self._node = node
         humans = _humans_class() if rep155 else None
-        self._topics = Topics(_message_class, partial(publisher, node))
+        self._topics = Topics(lambda kind, topic, depth: publisher(node, _message_class(kind), topic, depth))
         self._markers = publisher(node, MarkerArray, "~/markers", 1)
         self._debug_image = publisher(node, Image, "~/debug_image", 1)
         self._humans = humans(node, self._topics.tf) if humans else None
@@ -36,7 +35,7 @@ class Outputs:
 
     def publish(self, result: Result, frame_prefix: str, options: NodeConfig) -> None:
         """The most urgent first."""
-        header, found, id_prefix = result.header, result.found, result.id_prefix
+        header, found, id_prefix = result.plain_header, result.found, result.id_prefix
         self._topics.publish_pose(header, found.faces, frame_prefix, options)
         self._last = header, id_prefix
         self._topics.publish_attention(header, found, id_prefix)
@@ -47,7 +46,7 @@ class Outputs:
             self._markers.publish(markers(result))
         if self._debug_image.get_subscription_count():
             drawn = draw_faces(result.colour, result.faces, result.camera)
-            self._debug_image.publish(image_message(header, drawn))
+            self._debug_image.publish(image_message(result.header, drawn))
 
     def clear(self, ended: list[Event]) -> None:
         """The images have stopped, or everybody is forgotten. The last word must not be that somebody attends."""

@@ -50,11 +50,13 @@ def test_an_image_is_read_as_rclpy_wrote_it_and_any_cut_is_survived(frame, name,
         {"format": name} if compressed else {"height": 3, "width": 5, "encoding": name, "is_bigendian": 1, "step": 7}
     )
     message = (CompressedImage if compressed else Image)(header=replay.header(10**10 + 7, frame), data=pixels, **fields)
-    data, header = serialize_message(message), Header()
-    assert read_image(data, compressed, header)._asdict() == fields | {"data": pixels}
-    assert header == message.header
+    data = serialize_message(message)
+    assert read_image(data, compressed, "none")._asdict() == fields | {
+        "header": (10, 7, frame or "none"),
+        "data": pixels,
+    }
     for length in range(len(data)):
         try:
-            assert pixels.startswith(read_image(data[:length], compressed, header).data)
+            assert pixels.startswith(read_image(data[:length], compressed, "").data)
         except InputError as error:
             assert "cut off" in str(error)

@@ -9,7 +9,8 @@ from mcap.writer import Writer
 
 from face_tracker_ros import Event, InputError, __version__
 from face_tracker_ros.config import NodeConfig
-from face_tracker_ros.messages.offline import OfflineMessage, message_class
+from face_tracker_ros.messages import schemas
+from face_tracker_ros.messages.cdr import Header
 from face_tracker_ros.messages.topics import Topics
 from face_tracker_ros.parameter_file import NODE_NAME
 from face_tracker_ros.recordings.reading import DecodedFrame
@@ -27,8 +28,8 @@ class Mcap:
         self.writer = Writer(cast(BinaryIO, _Counted(file)), use_chunking=file.seekable())
         self.writer.start("ros2", f"face_tracker_ros {__version__}")
         self.time_ns = 0
-        self._topics = Topics(message_class, lambda kind, topic, _: _Channel(self, kind, topic))
-        self._header = message_class("std_msgs/msg/Header")()
+        self._topics = Topics(lambda kind, topic, _: _Channel(self, kind, topic))
+        self._header = Header(0, 0, "")
         self._id_prefix = ""
         self._ongoing: Sequence[Event] = ()
 
@@ -37,9 +38,7 @@ class Mcap:
             return
         if abs(frame.stamp_ns) >= 2**31 * 10**9:
             raise InputError(f"{frame.file}: no ROS message can hold the stamp {frame.stamp_ns / 1e9:.0f} s")
-        header = self._header
-        header.stamp.sec, header.stamp.nanosec = divmod(frame.stamp_ns, 10**9)
-        header.frame_id = frame.frame_id or self._options.default_frame
+        self._header = header = Header(*divmod(frame.stamp_ns, 10**9), frame.frame_id or self._options.default_frame)
         self.time_ns = max(frame.stamp_ns if frame.received_ns is None else frame.received_ns, 0)
         self._id_prefix = self._id_prefix or _letters((frame.file, self._camera_name, frame.stamp_ns))
         self._topics.publish_pose(header, found.faces, "", self._options)
@@ -55,9 +54,9 @@ class Mcap:
 class _Channel:
     """Takes the place of a publisher."""
 
-    def __init__(self, bag: Mcap, kind: type[OfflineMessage], topic: str) -> None:
-        schema = bag.writer.register_schema(kind.type_name, "ros2msg", kind.definition().encode())
-        details = {"offered_qos_profiles": "", "topic_type_hash": kind.type_hash()}
+    def __init__(self, bag: Mcap, kind: str, topic: str) -> None:
+        schema = bag.writer.register_schema(kind, "ros2msg", schemas.definition(kind).encode())
+        details = {"offered_qos_profiles": "", "topic_type_hash": schemas.type_hash(kind)}
         self._bag, self._id = (
             bag,
             bag.writer.register_channel(topic.replace("~", f"/{NODE_NAME}"), "cdr", schema, details),
@@ -66,8 +65,8 @@ class _Channel:
     def get_subscription_count(self) -> int:
         return 1
 
-    def publish(self, message: OfflineMessage) -> None:
-        self._bag.writer.add_message(self._id, self._bag.time_ns, message.serialised(), self._bag.time_ns)
+    def publish(self, message: bytes) -> None:
+        self._bag.writer.add_message(self._id, self._bag.time_ns, message, self._bag.time_ns)
 
 
 class _Counted:

@@ -15,7 +15,7 @@ from face_tracker_ros.tracking.frame import Frame
 from face_tracker_ros.tracking.geometry.head import Point
 
 VISIBLE_LOGITS = (5.0, 1.0)
-"""To count as seen, and to go on counting. A dark lens can look a little like an eye, and a shut eye little like one."""
+"""To count as seen, and to go on counting. A dark lens can resemble an eye, and a shut eye may hardly do so."""
 VISIBLE_S = 0.2
 STATE_LOGIT = 1.0
 """Nearer to zero than this, an eye is called neither open nor closed."""

@@ -1,6 +1,6 @@
 """Whether faces are found, and only faces, and how near their landmarks and expression come to the labels."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import cv2
@@ -45,7 +45,7 @@ def expression(found: Found, work: Path) -> Iterator[str]:
     yield table(("Expression", "Photographs", "Correlation with MediaPipe's"), rows)
 
 
-def _cells(pairs: list[tuple[Face | None, PhotoFit | None]]) -> tuple[int, str, str]:
+def _cells(pairs: Sequence[tuple[Face | None, PhotoFit | None]]) -> tuple[int, str, str]:
     errors = [
         np.linalg.norm(face.landmarks[17:70] - fit.points_px[17:70], axis=1).mean() / (PUPILS_APART_M * fit.px_per_m)
         for face, fit in pairs
