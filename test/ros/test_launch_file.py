@@ -49,7 +49,7 @@ def test_alone(tmp_path):
         node.stream(
             noisy(portrait()), lambda: node.tf and node.statuses() and node.statuses()[-1].message == "tracking"
         )
-        assert node.transforms()[0].child_frame_id == "cab/tracked_head" and node.get("memory_s") == 10
+        assert node.transforms()[0].child_frame_id == "cab/tracked_head" and node.get("memory_s") == 30
 
 
 def test_included_twice_each_camera_gets_only_its_own_arguments(tmp_path):
@@ -67,16 +67,16 @@ def test_included_twice_each_camera_gets_only_its_own_arguments(tmp_path):
         assert "no calibration" not in door.statuses()[-1].message and door.get("memory_s") == 2
         for namespace in ("cab", "rear"):
             with closing(Rig(namespace, door.process, tmp_path / "log")) as other:
-                assert other.get("memory_s") == 10
+                assert other.get("memory_s") == 30
         assert "The parent has own" in door.log()
 
 
 def test_an_argument_on_the_command_line_holds_for_every_camera(tmp_path):
     actions = 'tracker(namespace="cab"), tracker(namespace="door")'
     with launched(tmp_path, "door", "config:=in_car.yaml", actions=actions) as door:
-        assert door.get("memory_s") == 10
+        assert door.get("memory_s") == 30
         with closing(Rig("cab", door.process, tmp_path / "log")) as cab:
-            assert cab.get("memory_s") == 10
+            assert cab.get("memory_s") == 30
 
 
 @pytest.mark.parametrize(("parent", "frame"), [("", "driver"), ('SetParameter("head_frame", "pilot"),', "pilot")])

@@ -16,8 +16,6 @@ HEAD_SHARE = 0.6
 """Of a glance from the learned "ahead", the head makes about this much, and the eyes the rest."""
 HYSTERESIS = 0.1
 """The share of the attention angle by which a look must pass its edge to change the verdict."""
-REOPENED_LOGIT = -3.5
-"""Eyes that have closed count as open again only once their logit is below this."""
 YAWN_OPENNESS = 0.45
 """Talking and laughing stay below this, or pass it only for a moment."""
 
@@ -62,8 +60,6 @@ class Monitor:
         closed = yawning = None
         if sight:
             closed = None if sight.eyes.state is None else sight.eyes.state == "closed"
-            if self._closed.duration_s and not closed and (sight.eyes.closed_logit or 0) > REOPENED_LOGIT:
-                closed = None
             if closed and self._looking_down:  # The lids have followed the eyes.
                 closed, away = None, True
             elif not closed:

@@ -17,8 +17,9 @@ from face_tracker_ros.tracking.geometry.head import Point
 VISIBLE_LOGITS = (5.0, 1.0)
 """To count as seen, and to go on counting. A dark lens can resemble an eye, and a shut eye may hardly do so."""
 VISIBLE_S = 0.2
-STATE_LOGIT = 1.0
-"""Nearer to zero than this, an eye is called neither open nor closed."""
+OPEN_LOGIT, CLOSED_LOGIT = -3.5, 1.0
+"""Between these, eyes are called neither. Real shut eyes often reach only 0, and open ones about -10."""
+WINK_LOGIT = 2.0
 SHARED_ERROR = 0.6
 """The share of the gaze error's variance that both eyes have in common."""
 LEAST_ERROR_DEG = 3.0
@@ -86,10 +87,10 @@ class EyeReader:
         logits = [row[spec.CLOSED] for row in rows.values()]
         mean_logit = sum(logits) / len(logits)
         # One eye that is surely open makes a wink.
-        logit = min(mean_logit, min(logits) + 2 * STATE_LOGIT)
-        state: EyeState | None = "open" if logit < -STATE_LOGIT else "closed" if logit > STATE_LOGIT else None
+        logit = min(mean_logit, min(logits) + WINK_LOGIT)
+        state: EyeState | None = "open" if logit < OPEN_LOGIT else "closed" if logit > CLOSED_LOGIT else None
         right, left = (1 / (1 + math.exp(-rows[eye][spec.OPENNESS])) if eye in rows else None for eye in (0, 1))
-        looking = {eye: row for eye, row in rows.items() if row[spec.CLOSED] < STATE_LOGIT}
+        looking = {eye: row for eye, row in rows.items() if row[spec.CLOSED] < CLOSED_LOGIT}
         return Eyes(self._gaze(looking) if looking and state != "closed" else None, state, (right, left), logit)
 
     def _gaze(self, rows: dict[int, list[float]]) -> Gaze:

@@ -66,5 +66,5 @@ def log_ratio(a: Looks, b: Looks) -> float:
     """How much likelier these are the looks of one person than of two."""
     cosine = a.vector.dot(b.vector) / (math.sqrt(a.vector.dot(a.vector) * b.vector.dot(b.vector)) + 1e-9)
     gap = math.dist(a.direction, b.direction)
-    excess = float(cosine) - EVEN_COSINE + EVEN_COSINE_PER_RAD * gap
+    excess = float(cosine) - EVEN_COSINE + EVEN_COSINE_PER_RAD * min(gap, 1)
     return SLOPES[excess > 0] * min(a.clarity, b.clarity) * excess / (1 + FADING_PER_RAD * gap)
