@@ -11,6 +11,7 @@ from face_tracker_ros.model.archive import SHIPPED
 from face_tracker_ros.model.blends import load_blends
 from face_tracker_ros.model.closeups import load_closeups
 from face_tracker_ros.model.network import load_looks
+from face_tracker_ros.model.shape import INNER
 from face_tracker_ros.tracking.detection.detectors import CascadeDetector, Detector, NetworkDetector, box_of
 from face_tracker_ros.tracking.features.closeups import CloseUps
 from face_tracker_ros.tracking.features.eyes import EyeReader, Eyes, Visibility
@@ -27,6 +28,9 @@ from face_tracker_ros.tracking.geometry.head import Head
 from face_tracker_ros.tracking.geometry.mounting import turned
 from face_tracker_ros.tracking.geometry.spots import Spot, locate, moved
 from face_tracker_ros.tracking.tracks.looks import Looks
+
+FRESH_FEATURES = 6
+"""After a loss, the templates must match this many features of the face itself. An outline could be anything's."""
 
 
 class Method:
@@ -57,11 +61,14 @@ class Method:
         """Fit from a track's predicted head, or from its last landmarks. A `fresh` start must convince anew."""
         raise NotImplementedError
 
-    def fall_back(self, frame: Frame, head: Head, landmarks: np.ndarray, known: Appearance) -> Observation | None:
+    def fall_back(
+        self, frame: Frame, head: Head, landmarks: np.ndarray, known: Appearance, fresh: bool
+    ) -> Observation | None:
         """Only on this person's own templates: general ones stick to the background."""
         if known.templates is None or not known.templates.knows_the_person:
             return None
-        return _follow_templates(frame, head, landmarks, known.templates)
+        seen = _follow_templates(frame, head, landmarks, known.templates)
+        return None if seen and fresh and seen.fit.confidence[INNER].sum() < FRESH_FEATURES else seen
 
     def looks(self, frame: Frame, seen: Observation) -> Looks | None:
         return None

@@ -127,7 +127,9 @@ class FaceTracker:
         for track in self._roster.tracks:
             recent = frame.time_s - track.seen_s < RETRY_S + frame.step_s
             if track not in matched and recent and frame.time_s - track.fitted_s <= self._config.fallback_limit_s:
-                seen = self._method.fall_back(frame, track.head, track.landmarks, track.appearance)
+                seen = self._method.fall_back(
+                    frame, track.head, track.landmarks, track.appearance, not track.motion.unbroken
+                )
                 if (
                     seen
                     and surplus(track, seen) > 0

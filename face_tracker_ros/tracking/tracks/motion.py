@@ -9,8 +9,8 @@ SPEED_M_S = 0.35
 """The usual speed of a head along each axis."""
 COAST_S = 0.4
 """How long it usually keeps that speed."""
-RANGE_M = 0.28
-"""A head that has been out of sight for long is usually still this near."""
+RANGE_M, RANGE_RAD = 0.28, 0.35
+"""A head that has been out of sight for long is usually still this near. Under a wrong lens, the angle holds."""
 TAIL = 4
 """Surprises follow Student's t with this many degrees of freedom, since heads jerk."""
 NEWCOMER_SPAN = 2.0
@@ -102,7 +102,7 @@ class Motion:
         self._unseen_s, self._step_s = self._unseen_s + step_s, step_s
         self._bearing.place += turn.bearing_variance
         for spread in (self._bearing, self._distance):
-            spread.predict(step_s, kept, SPEED_M_S**2 * per_m2, RANGE_M**2 * per_m2)
+            spread.predict(step_s, kept, SPEED_M_S**2 * per_m2, min(RANGE_M**2 * per_m2, RANGE_RAD**2))
 
     def log_ratio(self, place: Place) -> float:
         """How much likelier this head is at `place` than a newcomer is."""

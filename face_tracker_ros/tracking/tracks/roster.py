@@ -12,8 +12,8 @@ from face_tracker_ros.tracking.tracks.track import Track, TrackState
 
 DOUBT_S = 0.5
 """How long a new face waits for an id while it might be somebody who is lost."""
-SETTLE_S, SEAT_M = 1.0, 0.2
-"""Whoever stays so long so near to a missing person's place has replaced them, and they are forgotten."""
+SETTLE_S, SEAT_M = (1.0, 3.0), 0.2
+"""Whoever stays so long so near to a missing person's place has replaced them. A look-alike waits longer."""
 MAX_TRACKS = 3 * MAX_FACES
 
 
@@ -70,7 +70,8 @@ class Roster:
             or not any(other.sure and could_be(other, observation) for other in missing)
         ]
         for (track, observation), other in product(unknown.items(), missing):
-            if time_s - track.born_s >= SETTLE_S and math.dist(other.head.centre, observation.centre) < SEAT_M:
+            settled = time_s - track.born_s >= SETTLE_S[could_be(other, observation)]
+            if settled and math.dist(other.head.centre, observation.centre) < SEAT_M:
                 other.seen_s = -math.inf
         holding = [track for track in missing if track.holds(time_s, self.config.hold_s)]
         claims = [track for track in self.tracks if track in matched or track in holding] + ready
