@@ -53,7 +53,7 @@ class Config(Parameters):
         0.0, "The pitch from which a 3D fit starts. Negative for a camera below the head.", unit="deg", low=-60, high=60
     )
     min_face_px: int = parameter(
-        30, "The narrowest face at which a track starts, from cheek to cheek.", unit="px", low=20, high=MAX_SIDE_PX
+        26, "The narrowest face at which a track starts, from cheek to cheek.", unit="px", low=20, high=MAX_SIDE_PX
     )
     search_region: tuple[float, ...] = parameter(
         (0.0, 0.0, 1.0, 1.0),

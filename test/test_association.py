@@ -59,11 +59,11 @@ def test_a_stranger_in_the_very_place_is_nobody_known(unseen_s):
 
 
 def test_in_doubt_the_id_is_new():
-    assert associate([known(0, unseen_s=2)], [seen(0.7)]) == {}
+    assert associate([known(0, 0, unseen_s=2)], [seen(0.3)]) == {}
 
 
 def test_a_passer_by_does_not_become_the_one_whose_place_they_reach():
-    hidden, passing = known(0), seen(0)
+    hidden, passing = known(0, 0), seen(0)
     assert associate([hidden], [passing]) == {0: 0}
     passing.first_places = first_places([hidden], seen(-0.2))
     assert associate([hidden], [passing]) == {}

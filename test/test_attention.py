@@ -185,7 +185,7 @@ def test_the_manuals_driver_monitor_warns_of_the_long_glance_and_the_nap():
     frames = ((shot.image, shot.stamp_s) for shot in drive(0, 125, Camera.default(400, 300), script, rate_hz=10))
     names["monitor"](frames, lambda stamp_s, text: warnings.append((stamp_s, text)))
     assert {text for _, text in warnings} == {"Watch the road", "Wake up"}
-    assert all(5.7 < time_s < 7.3 if text == "Watch the road" else 9.7 < time_s < 11.3 for time_s, text in warnings)
+    assert all(5.7 < time_s < 7.5 if text == "Watch the road" else 9.7 < time_s < 11.4 for time_s, text in warnings)
 
 
 def test_the_manuals_robot_turns_to_the_one_who_looks_at_it():

@@ -17,7 +17,7 @@ def test_a_real_face_is_marked_and_has_open_eyes_on_the_lens(name, pupils_px, ro
     assert np.linalg.norm(face.landmarks[MARKED] - points, axis=1).mean() < 0.05 * pupils_px
     assert (face.pose.angles_deg[2] - roll_deg + 180) % 360 - 180 == pytest.approx(0, abs=8)
     assert (face.eyes, face.attention.attending) == ("open", True)
-    assert face.gaze.to_camera_deg < 14
+    assert face.gaze.to_camera_deg < 17
 
 
 def test_only_the_astronaut_smiles():

@@ -52,7 +52,7 @@ def test_the_largest_of_two_newcomers_wins(wait):
     assert is_on(play(FaceTracker(), [scene()] * wait + [image] * 20)[-1][0], truth)
 
 
-@pytest.mark.parametrize("least_px", [30, 60, 150])
+@pytest.mark.parametrize("least_px", [26, 60, 150])
 def test_min_face_px_is_the_narrowest_face_found(least_px):
     found = [FaceTracker(Config(min_face_px=least_px)).process(scene(of_width(least_px * k)), 0) for k in (0.9, 1.15)]
     assert list(map(len, found)) == [0, 1]

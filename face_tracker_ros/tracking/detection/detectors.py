@@ -101,7 +101,7 @@ class CascadeDetector:
 class NetworkDetector:
     """The learned proposals: any pose and any roll."""
 
-    reach, tile_faces = 0.75, 20.0
+    reach, tile_faces = 0.65, 20.0
     most_across = (math.inf, math.inf, 20.0)
     _FACE_PX = 16
 

@@ -33,6 +33,8 @@ class Seen(Protocol):
 
 def surplus(track: Known, seen: Seen) -> float:
     """Positive if the evidence that they are one person is enough."""
+    if not track.gallery:  # The paper configurations have no looks to wait for, so a likely place must do.
+        return track.motion.log_ratio(seen.place) + LEAST_LOG_RATIO / 2
     first = seen.first_places if track.id else None
     by_place = track.motion.log_ratio(seen.place) if first is None else first.get(track.id, -math.inf)
     return by_place + track.gallery.log_ratio(seen.looks) - LEAST_LOG_RATIO

@@ -48,6 +48,9 @@ class Gallery:
     def __init__(self) -> None:
         self._views: dict[tuple[int, int], tuple[float, Looks]] = {}
 
+    def __bool__(self) -> bool:
+        return bool(self._views)
+
     def log_ratio(self, looks: Looks | None) -> float:
         """How much likelier these looks are this person's than somebody else's. 0 if they cannot tell."""
         if looks is None or not self._views:
