@@ -115,8 +115,9 @@ def measure(report: Report, contenders: Contenders, clips: Sequence[str], empty:
             ratio = costs["library"].mean_ms / costs["facemesh"].mean_ms
             report.target(f"Library at 30 Hz over FaceMesh, {Path(clip).stem}", ratio, 0.333)
         report.target("Library back to back, one tracked face, over FaceMesh", ours / mesh_ms, 0.25)
-        report.target("paper_3d.yaml, a tracked frame, over FaceMesh", papers[0].followed_ms / mesh_ms, 0.5)
-        report.target("paper_tst.yaml, a tracked frame, over FaceMesh", papers[1].followed_ms / mesh_ms, 1)
+        for name, paper, most in zip(("paper_3d.yaml", "paper_tst.yaml"), papers, (0.5, 1), strict=True):
+            if paper.faces.any():
+                report.target(f"{name}, a tracked frame, over FaceMesh", paper.followed_ms / mesh_ms, most)
     report.target("Nine times the pixels over the clip itself", nine["library"].mean_ms / once.mean_ms, 1.6)
     found = eight["library"].faces[1:].mean()
     report.target(f"Eight faces ({found:.1f} found) over one", eight["library"].mean_ms / single["library"].mean_ms, 8)

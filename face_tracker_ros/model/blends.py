@@ -12,7 +12,7 @@ NAMES = (
     *("eyeSquintLeft", "eyeSquintRight", "jawOpen", "mouthLowerDownLeft", "mouthLowerDownRight", "mouthPucker"),
     *("mouthShrugLower", "mouthSmileLeft", "mouthSmileRight", "mouthUpperUpLeft", "mouthUpperUpRight"),
 )
-"""Those whose correlation with MediaPipe's reached 0.7 in a cross-validation on the training photographs."""
+"""Those that followed MediaPipe's best in a cross-validation on the training photographs."""
 
 
 def load_blends(folder: Path) -> np.ndarray:
