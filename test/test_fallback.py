@@ -2,12 +2,13 @@
 
 import numpy as np
 import pytest
-from scenes import Actor, ids, is_on, play, scene, stage
+from scenes import CAMERA, Actor, ids, is_on, play, scene, stage
 
 from face_tracker_ros import Config, FaceTracker, State
 from face_tracker_ros.tracking.fitting.learned import LearnedPatches
 from face_tracker_ros.tracking.fitting.learned.keyframe import Keyframe
 from face_tracker_ros.tracking.fitting.templates import TemplateTracker
+from face_tracker_ros.tracking.geometry.view import View
 
 
 def blinded(monkeypatch, config=None):
@@ -79,6 +80,7 @@ def test_alone_the_templates_have_no_time_limit():
 
 def test_a_starting_pitch_is_where_the_fit_begins(monkeypatch):
     starts = []
-    monkeypatch.setattr(LearnedPatches, "fit", lambda self, image, camera, head, *_, **__: starts.append(head.rotation))
+    monkeypatch.setattr(LearnedPatches, "fit", lambda self, image, camera, head, *_, **__: starts.append(head))
     FaceTracker(Config(start_pitch_deg=-30)).process(scene(Actor()), 0)
-    assert starts[0][:, 0] == pytest.approx((0, -0.5, -0.866), abs=0.05)
+    seen = View.facing(CAMERA, starts[0], 96, 0.2).from_camera(starts[0])
+    assert seen.rotation[:, 0] == pytest.approx((0, -0.5, -0.866), abs=1e-3)
