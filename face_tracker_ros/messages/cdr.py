@@ -23,7 +23,8 @@ _EYES = {None: 0, "open": 1, "closed": 2}
 _ATTENDING = {None: 0, True: 1, False: 2}
 _UNKNOWN_OPENNESS = -1.0
 _ZEROS = (0.0, 0.0, 0.0)
-_NO_POSE = (*_ZEROS, *_ZEROS, 1.0), bytes(36 * 8)
+UNMOVED = (*_ZEROS, *_ZEROS, 1.0)  # The placement that neither shifts nor turns.
+_NO_POSE = UNMOVED, bytes(36 * 8)
 
 
 class Header(NamedTuple):

@@ -15,8 +15,6 @@ from face_tracker_ros.ros.messages import image_message
 from face_tracker_ros.ros.result import Result
 from face_tracker_ros.tracking.face import Face
 
-_UNMOVED = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0)
-
 
 class Humans:
     def __init__(self, node: Node, tf: Publisher) -> None:
@@ -93,7 +91,7 @@ def _frames(header: cdr.Header, face_id: str, face: Face) -> list[cdr.Transform]
         gaze = gaze._replace(direction=gaze.direction @ turn, origin=(gaze.origin - face.pose.translation) @ turn)
     return [
         cdr.Transform(header, name, cdr.placement(face.pose)),
-        cdr.Transform(header._replace(frame_id=name), f"gaze_{face_id}", cdr.gaze_placement(_UNMOVED, gaze)),
+        cdr.Transform(header._replace(frame_id=name), f"gaze_{face_id}", cdr.gaze_placement(cdr.UNMOVED, gaze)),
     ]
 
 

@@ -8,18 +8,8 @@ from typing import BinaryIO
 from face_tracker_ros import Face, InputError
 from face_tracker_ros.recordings.destinations import is_stream
 from face_tracker_ros.recordings.reading import DecodedFrame
-from face_tracker_ros.recordings.writers.columns import (
-    ANGLES,
-    COLUMNS,
-    FACE_COLUMNS,
-    GAZE,
-    QUATERNION,
-    face_cells,
-    state_of,
-)
+from face_tracker_ros.recordings.writers.columns import COLUMNS, FACE_COLUMNS, face_cells, state_of
 from face_tracker_ros.tracking.findings import Findings
-
-__all__ = ["ANGLES", "GAZE", "QUATERNION", "Table", "header_columns", "is_result", "refuse_labels", "text_cell"]
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _FACE = ",".join("%s" if kind is str else f"%.{0 if kind in (int, bool) else kind}f" for kind in FACE_COLUMNS.values())
