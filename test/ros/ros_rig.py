@@ -159,11 +159,12 @@ class Rig(replay.Peer):
     def hold(self, image, count=8):
         return [self.send(image) for _ in range(count)][-1]
 
-    def stream(self, images, done):
-        """Publish at about 20 Hz until `done`, whose result this is."""
+    def stream(self, images, done, burst=1):
+        """Publish at about 20 Hz, each image `burst` times, until `done`, whose result this is."""
         for image in itertools.islice(itertools.cycle(images), 1200):
             assert self.process.poll() is None, self.log()
-            self.publish(image)
+            for _ in range(burst):
+                self.publish(image)
             if result := self.wait(done, 0.05):
                 return result
         raise AssertionError(f"It never happened. The node's log:\n{self.log()}")
@@ -180,15 +181,15 @@ class Rig(replay.Peer):
     def statuses(self):
         return [status for array in self.diagnostics for status in array.status if status.name.startswith(self.name)]
 
-    def diagnosis(self, words, images=None, reports=3):
+    def diagnosis(self, words, images=None, burst=1):
         """The status that says `words`. It must be among the next three, which come a second apart."""
 
         def said():
-            return [status for status in self.statuses() if words in status.message] or len(self.statuses()) >= reports
+            return [status for status in self.statuses() if words in status.message] or len(self.statuses()) >= 3
 
         self.call(GetParameters, "get_parameters")  # Takes in whatever was already on its way.
         self.diagnostics.clear()
-        found = self.wait(said) if images is None else self.stream(images, said)
+        found = self.wait(said) if images is None else self.stream(images, said, burst)
         assert isinstance(found, list), [status.message for status in self.statuses()]
         return found[0]
 

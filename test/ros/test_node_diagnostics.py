@@ -62,9 +62,7 @@ def test_a_pulsed_lamp_is_no_fault(node, scene, message):
 
 
 def test_frames_that_best_effort_loses_are_reported(start):
-    """As with a stock profile, every third image is too large for the way to the node."""
+    """Bursts overrun the node's queue. Whether a large image gets lost would depend on the machine's buffers."""
     node = start(qos=qos_profile_sensor_data)
-    small = noisy(portrait())
-    too_large = np.zeros((4500, 4500), np.uint8)
-    status = node.diagnosis("best effort loses them", [next(small), next(small), too_large], reports=6)
+    status = node.diagnosis("best effort loses them", [empty()[:48, :64]], burst=100)
     assert status.level == Status.WARN and "large_images.xml" in status.message
