@@ -5,15 +5,16 @@ Usage: python benchmarks/attention.py [DRIVES [FIRST [RATE_HZ]]]
 
 import sys
 from collections import Counter
+from typing import get_args
 
 from face_tracker_ros import Camera, Config, Event, FaceTracker
 from face_tracker_ros.synthetic.driver import drive
 from face_tracker_ros.synthetic.scripts import TrueEvent, random_script
+from face_tracker_ros.tracking.attention.events import Kind
 
 CAMERA = Camera.default(256, 192, 28)
 """It shows the face as a 640x480 camera with a 64 degree lens does, and is quicker to draw."""
 TOLERANCE_S = 0.3
-KINDS = ("away", "closure", "yawn", "blink")
 
 
 def overlap(found: Event, true: TrueEvent) -> bool:
@@ -43,7 +44,7 @@ def main(drives: int = 100, first: int = 1000, rate_hz: int = 30) -> None:
         counts.update((event.kind, "False") for event in found if not any(overlap(event, true) for true in truth))
     columns = "Scripted", "Found", "On time", "False"
     print("| Event |", " | ".join(columns), "|\n" + "| --- " * (len(columns) + 1) + "|")
-    for kind in KINDS:
+    for kind in get_args(Kind):
         print(f"| `{kind}` |", " | ".join(str(counts[kind, column]) for column in columns), "|")
 
 

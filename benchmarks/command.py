@@ -1,25 +1,17 @@
 """`face-tracker track` beside a plain loop that decodes and tracks, each as a whole process."""
 
-import os
-import subprocess
 import sys
 from itertools import cycle, islice
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
 
 import cv2
 from report import Report
 from scenes import frame_rate, read_clip
+from usage import Usage, usage_of
 
 _MOST_FRAMES = 200
-
-
-class Usage(NamedTuple):
-    cpu_s: float
-    peak_mb: float
-    printed: float
 
 
 def measure(report: Report, clip: str, rounds: int) -> None:
@@ -32,7 +24,7 @@ def measure(report: Report, clip: str, rounds: int) -> None:
                 "Plain loop": [str(Path(__file__).with_name("plain_loop.py")), video],
                 "face-tracker track": ["-m", "face_tracker_ros.cli", "track", video, "--out", f"{scratch}/out.csv"],
             }
-            turns = [[_usage([sys.executable, *command]) for command in commands.values()] for _ in range(rounds)]
+            turns = [[usage_of([sys.executable, *command]) for command in commands.values()] for _ in range(rounds)]
             runs[length] = [Usage(*map(median, zip(*usages, strict=True))) for usages in zip(*turns, strict=True)]
             cells = [f"{usage.cpu_s:.2f} s, {usage.peak_mb:.0f} MB" for usage in runs[length]]
             report.row("A whole process: CPU, peak memory", f"{frames} frames", dict(zip(commands, cells, strict=True)))
@@ -53,17 +45,3 @@ def _write_repeated(clip: str, path: str, length: int) -> int:
         writer.write(frame)
     writer.release()
     return length * len(frames)
-
-
-def _usage(command: list[str]) -> Usage:
-    """A child's peak memory starts at its parent's, so the command is started by a Python that holds nothing."""
-    go_between = (
-        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True);"
-        "used = resource.getrusage(resource.RUSAGE_CHILDREN); print(used.ru_utime + used.ru_stime, used.ru_maxrss)"
-    )
-    environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}  # As the command sets it for itself.
-    run = subprocess.run([sys.executable, "-c", go_between, *command], capture_output=True, text=True, env=environment)
-    if run.returncode:
-        raise SystemExit(run.stderr)
-    *printed, cpu_s, peak_kib = map(float, run.stdout.split())
-    return Usage(cpu_s, peak_kib * 1.024 / 1000, sum(printed))

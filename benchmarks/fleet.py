@@ -1,39 +1,23 @@
 """The benchmark of `face-tracker batch`. Every figure is of whole processes, from their start to their end."""
 
 import csv
-import os
-import subprocess
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory, TemporaryFile
-from typing import NamedTuple
+from tempfile import TemporaryDirectory
 
 import click
-import psutil
 from fleet_inputs import RATE_HZ, write_loop, write_recordings
 from report import Report
+from usage import Usage, usage_of
 
 FILE = click.Path(exists=True, dir_okay=False)
 PARTS = ("size", "workers", "many", "hour")
 _COMMAND = [sys.executable, "-m", "face_tracker_ros.cli"]
 _PEERS = str(Path(__file__).with_name("fleet_peers.py"))
 _TABLE = "Runs"
-_POLL_S = 0.02
-_POLLS_A_LOOK = 25
 
 Command = list[str | Path]
-
-
-class Usage(NamedTuple):
-    wall_s: float
-    cpu_s: float
-    """Of the process and all its descendants."""
-    peak_mb: float
-    """Of the largest among them."""
-    printed: str = ""
 
 
 @click.command()
@@ -72,7 +56,7 @@ def _size(report: Report, clip: str, scratch: Path) -> None:
     """On the clip itself: a video that repeats might pack better than a real one."""
     sizes = {}
     for ending in ("csv", "parquet", "mcap"):
-        _usage([*_COMMAND, "track", clip, "--out", scratch / f"size.{ending}"])
+        usage_of([*_COMMAND, "track", clip, "--out", scratch / f"size.{ending}"])
         sizes[ending] = (scratch / f"size.{ending}").stat().st_size
     report.row("Sizes, kB", Path(clip).name, {ending: f"{size / 1000:.0f}" for ending, size in sizes.items()})
     report.target("Parquet's size over the CSV's", sizes["parquet"] / sizes["csv"], 0.333)
@@ -84,7 +68,7 @@ def _workers(report: Report, loop: Path, share: int) -> None:
     folder = loop.with_name("forty")
     videos = write_recordings(loop, folder, lengths)
     with TemporaryDirectory() as out, ThreadPoolExecutor(2) as pool:
-        halves = list(pool.map(_usage, ([sys.executable, _PEERS, "plain", out, *videos[half::2]] for half in (0, 1))))
+        halves = list(pool.map(usage_of, ([sys.executable, _PEERS, "plain", out, *videos[half::2]] for half in (0, 1))))
     walls_s, cpus_s, peaks_mb, _ = zip(*halves, strict=True)
     plain = Usage(max(walls_s), sum(cpus_s), max(peaks_mb))
     _row(report, "40 recordings, two plain processes", sum(lengths), plain)
@@ -116,9 +100,9 @@ def _hour(report: Report, loop: Path, share: int, peers: dict[str, Command]) -> 
         running = pool.submit(_batch, report, f"One recording of {60 / share:g} minutes", long, 1, frames)
         tenth = _batch(report, f"One recording of {6 / share:g} minutes", short, 1, frames // 10)
         for name, command in peers.items():
-            start, usage = _usage([*command, moment]), _usage([*command, video])
-            if int(usage.printed) < 0.9 * frames // 10:
-                raise SystemExit(f"{name} found a face in only {usage.printed.strip()} frames. Choose another clip")
+            start, usage = usage_of([*command, moment]), usage_of([*command, video])
+            if usage.printed < 0.9 * frames // 10:
+                raise SystemExit(f"{name} found a face in only {usage.printed:.0f} frames. Choose another clip")
             usage = usage._replace(wall_s=usage.wall_s - start.wall_s, cpu_s=usage.cpu_s - start.cpu_s)
             _row(report, f"{name} on {6 / share:g} minutes, less its start", frames // 10, usage)
             peers_s[name] = 10 * usage.cpu_s
@@ -131,7 +115,7 @@ def _hour(report: Report, loop: Path, share: int, peers: dict[str, Command]) -> 
 
 def _batch(report: Report, label: str, folder: Path, jobs: int, frames: int, tracks: bool = True) -> Usage:
     out = folder.with_name(f"{folder.name}_results")
-    usage = _usage([*_COMMAND, "batch", folder, "--out", out, "--jobs", str(jobs)])
+    usage = usage_of([*_COMMAND, "batch", folder, "--out", out, "--jobs", str(jobs)])
     with (out / "summary.csv").open(newline="") as summary:
         if sum(int(row["frames"]) for row in csv.DictReader(summary)) != frames:
             raise SystemExit(f"{label}: not every frame was tracked")
@@ -146,31 +130,6 @@ def _row(report: Report, label: str, frames: int, usage: Usage) -> None:
         cells["Frames a second"] = f"{frames / usage.wall_s:.0f}"
         cells["Hours for each core-hour"] = f"{frames / RATE_HZ / usage.cpu_s:.1f}"
     report.row(_TABLE, label, cells)
-
-
-def _usage(command: Command) -> Usage:
-    """A child's peak memory in `rusage` starts at its parent's, so each process's own mark is read while it runs."""
-    environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}  # As the command sets it for itself.
-    with TemporaryFile("w+") as printed, TemporaryFile("w+") as errors:
-        start_s, peak_mb, polls = time.perf_counter(), 0.0, 0
-        process = subprocess.Popen(command, stdout=printed, stderr=errors, env=environment)
-        while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
-            time.sleep(_POLL_S)
-            if (polls := polls + 1) % _POLLS_A_LOOK == 0:
-                peak_mb = max(peak_mb, _peak_mb(process.pid))
-        wall_s, process.returncode = time.perf_counter() - start_s, os.waitstatus_to_exitcode(ended[1])
-        printed.seek(0), errors.seek(0)
-        if process.returncode:
-            raise SystemExit(errors.read())
-        return Usage(wall_s, ended[2].ru_utime + ended[2].ru_stime, peak_mb, printed.read())
-
-
-def _peak_mb(pid: int) -> float:
-    peak_kib = 0
-    with suppress(psutil.Error, OSError, IndexError):  # A process may end at any moment.
-        for member in (pid, *(child.pid for child in psutil.Process(pid).children(recursive=True))):
-            peak_kib = max(peak_kib, int(Path(f"/proc/{member}/status").read_text().split("VmHWM:")[1].split()[0]))
-    return peak_kib * 1.024 / 1000
 
 
 if __name__ == "__main__":

@@ -16,10 +16,10 @@ import click
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseWithCovarianceStamped
-from node_probe import cpu_s, memory_mb
 from scenes import Scene, frames_of
 from sensor_msgs.msg import CameraInfo, CompressedImage
 from tf2_msgs.msg import TFMessage
+from usage import cpu_s, memory_mb
 
 from face_tracker_ros import Camera
 from face_tracker_ros.demo import replay

@@ -12,11 +12,11 @@ import click
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseWithCovarianceStamped
-from node_probe import memory_mb
 from scenes import FEATURES, covered
 from sensor_msgs.msg import Image
 from tf2_msgs.msg import TFMessage
 from tqdm import tqdm
+from usage import memory_mb
 
 from face_tracker_ros import Camera
 from face_tracker_ros.demo import replay
