@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from face_tracker_ros.config import MAX_SIDE_PX
-from face_tracker_ros.errors import InputError
+from face_tracker_ros.errors import DepthImageError, InputError
 from face_tracker_ros.gain import Gain
 
 MAX_IMAGE_BYTES = 8 * MAX_SIDE_PX**2 + (1 << 20)
@@ -100,7 +100,7 @@ def _samples(message: Any, colour: bool, topic: str) -> np.ndarray:
         or encoding in ("32fc1", "64fc1")
         or (encoding in _DEPTH_TOPICS and _DEPTH_TOPICS[encoding].search(topic))
     ):
-        raise InputError(f"'{name:.60}' is a depth image; use the camera's colour or infrared topic")
+        raise DepthImageError(f"'{name:.60}' is a depth image; use the camera's colour or infrared topic")
     encoding = ALIASES.get(encoding, encoding)
     data = np.frombuffer(message.data, np.uint8) if len(message.data) else np.empty(0, np.uint8)
     if compressed:
@@ -200,7 +200,7 @@ def _read(data: bytes | np.ndarray, flags: int) -> np.ndarray:
     if pixels is None:
         raise InputError("The image data is damaged")
     if pixels.dtype not in (np.uint8, np.uint16):
-        raise InputError(f"The image holds {pixels.dtype} values, as a depth image does; 8 or 16 bits are needed")
+        raise DepthImageError(f"The image holds {pixels.dtype} values, as a depth image does; 8 or 16 bits are needed")
     return pixels
 
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from face_tracker_ros.calibration import info_topic_of, same_but_for_stamp
-from face_tracker_ros.errors import InputError
+from face_tracker_ros.errors import DepthImageError, InputError
 from face_tracker_ros.files import resolved
 from face_tracker_ros.gain import Gain
 from face_tracker_ros.images import decode
@@ -68,7 +68,7 @@ def _is_depth(bag: Bag, name: str) -> bool:
         for first in islice((item for item in items if isinstance(item, Message)), 1):
             decode(deserialised(first), topic=name)
     except InputError as error:
-        return "depth image" in str(error)
+        return isinstance(error, DepthImageError)
     return False
 
 
