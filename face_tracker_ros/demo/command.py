@@ -197,8 +197,10 @@ def _report(
             errors = np.degrees((Rotation.from_matrix(np.array(truth)[posed]).inv() * found).magnitude())
             click.echo(f"Pose error: median {np.median(errors):.1f} degrees, 95% under {np.percentile(errors, 95):.1f}")
             click.echo("The artificial driver flatters the tracker; docs/measurements.md has figures on real people.")
-    scripted = [event for event in DEMO.events() if event.kind != "away" or event.duration_s >= away_s]
-    true = Course(_angles_deg(Rotation.from_matrix(truth)), scripted) if truth else None
+    true = None
+    if truth:
+        scripted = [event for event in DEMO.events() if event.kind != "away" or event.duration_s >= away_s]
+        true = Course(_angles_deg(Rotation.from_matrix(truth)), scripted)
     plot_course(plot, [answer.stamp_ns / 1e9 for answer in answers], Course(angles, events), true)
 
 
