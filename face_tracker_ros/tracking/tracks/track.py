@@ -57,6 +57,7 @@ class Track:
     def restart(self, frame: Frame, appearance: Appearance) -> None:
         """After a jump, only the id and the looks go on. If time ran backwards, the place proves nothing either."""
         self.appearance, self.pose_filter, self.gaze_filter = appearance, PoseFilter(), GazeFilter()
+        self.eye_visibility = Visibility()
         self.fitted_s, self.looked_s, self._jumped = -math.inf, -math.inf, True
         if frame.camera != frame.last_camera:
             self.head = carried(self.head, frame.last_camera, frame.camera)
