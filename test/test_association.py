@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy.optimize import linear_sum_assignment
 
 from face_tracker_ros.tracking.tracks._assignment import best_pairs
-from face_tracker_ros.tracking.tracks.association import associate, first_places
+from face_tracker_ros.tracking.tracks.association import associate, pasts_after
 from face_tracker_ros.tracking.tracks.camera_motion import STILL
 from face_tracker_ros.tracking.tracks.looks import Gallery, Looks
 from face_tracker_ros.tracking.tracks.motion import Motion, Place
@@ -20,7 +20,7 @@ def seen(x_m, person=None, distance_m=1.0, turn_rad=0.0):
     """People's looks are at right angles to each other, and very clear."""
     direction = [-math.cos(turn_rad), math.sin(turn_rad), 0]
     looks = None if person is None else Looks(40 * np.eye(8)[person], direction)
-    return SimpleNamespace(place=Place.of((x_m, 0, distance_m), 0.002**2, 0.03**2), looks=looks, first_places=None)
+    return SimpleNamespace(place=Place.of((x_m, 0, distance_m), 0.002**2, 0.03**2), looks=looks, pasts=None)
 
 
 def known(x_m, person=None, unseen_s=1 / 30, turn=STILL):
@@ -65,8 +65,24 @@ def test_in_doubt_the_id_is_new():
 def test_a_passer_by_does_not_become_the_one_whose_place_they_reach():
     hidden, passing = known(0, 0), seen(0)
     assert associate([hidden], [passing]) == {0: 0}
-    passing.first_places = first_places([hidden], seen(-0.2))
+    passing.pasts = pasts_after(seen(-0.2), [hidden])
     assert associate([hidden], [passing]) == {}
+
+
+def test_one_lucky_frame_does_not_make_a_stranger_somebody_known():
+    lost, stranger, lucky = known(0, 0, unseen_s=1), seen(0, 1), seen(0, 0)
+    assert associate([lost], [lucky]) == {0: 0}
+    for _ in range(5):
+        lucky.pasts = stranger.pasts = pasts_after(stranger, [lost])
+    assert associate([lost], [lucky]) == {}
+
+
+def test_blurred_first_frames_do_not_cost_somebody_their_id():
+    lost, blurred, clear = known(0, 0, unseen_s=1), seen(0.3, 1), seen(0.3, 0)
+    blurred.looks = blurred.looks._replace(clarity=0.02)
+    for _ in range(10):
+        clear.pasts = blurred.pasts = pasts_after(blurred, [lost])
+    assert associate([lost], [clear]) == {0: 0}
 
 
 def test_a_turn_of_the_camera_moves_every_prediction():

@@ -28,6 +28,7 @@ from face_tracker_ros.tracking.geometry.head import Head
 from face_tracker_ros.tracking.geometry.mounting import turned
 from face_tracker_ros.tracking.geometry.spots import Spot, locate, moved
 from face_tracker_ros.tracking.tracks.looks import Looks
+from face_tracker_ros.tracking.tracks.motion import COAST_S
 
 FRESH_FEATURES = 6
 """After a loss, the templates must match this many features of the face itself. An outline could be anything's."""
@@ -82,7 +83,7 @@ class Method:
 
 
 class LearnedMethod(Method):
-    refit_s = 0.5
+    refit_s = COAST_S
 
     def __init__(self, folder: Path, config: Config) -> None:
         super().__init__(folder, config, [CascadeDetector(folder, thorough=False), NetworkDetector(folder)])
@@ -100,11 +101,11 @@ class LearnedMethod(Method):
     def follow(
         self, frame: Frame, head: Head, landmarks: np.ndarray, known: Appearance, fresh: bool
     ) -> Observation | None:
-        def fit_anew(start: Head) -> Fit | None:
-            return self._patches.fit(frame.image, frame.camera, start, known.shape, fresh, known.view)
+        def fit_anew(start: Head, crop: np.ndarray | None) -> Fit | None:
+            return self._patches.fit(frame.image, frame.camera, start, known.shape, fresh, known.view, crop)
 
         return _observed(
-            known.keyframe.follow(frame, head, fit_anew) if known.keyframe and not fresh else fit_anew(head)
+            known.keyframe.follow(frame, head, fit_anew) if known.keyframe and not fresh else fit_anew(head, None)
         )
 
     def looks(self, frame: Frame, seen: Observation) -> Looks | None:

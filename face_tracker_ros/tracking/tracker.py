@@ -14,6 +14,7 @@ from face_tracker_ros.tracking.face import Face, Pose, State
 from face_tracker_ros.tracking.features.expression import FittedExpression
 from face_tracker_ros.tracking.features.openness import mouth_openness
 from face_tracker_ros.tracking.fitting.fit import Fit
+from face_tracker_ros.tracking.fitting.learned import keyframe
 from face_tracker_ros.tracking.fitting.observation import Observation
 from face_tracker_ros.tracking.frame import Frame, Frames
 from face_tracker_ros.tracking.geometry.lens_doubt import with_lens_doubt
@@ -22,14 +23,9 @@ from face_tracker_ros.tracking.geometry.spots import overlap
 from face_tracker_ros.tracking.methods import load_method, same_method
 from face_tracker_ros.tracking.tracks.association import associate, surplus
 from face_tracker_ros.tracking.tracks.camera_motion import CameraMotion
-from face_tracker_ros.tracking.tracks.motion import GAP_S, MOST_BY_BEARING
+from face_tracker_ros.tracking.tracks.motion import COAST_S, GAP_S, MOST_LOG_RATIO
 from face_tracker_ros.tracking.tracks.roster import Roster
 from face_tracker_ros.tracking.tracks.track import Track, TrackState
-
-RETRY_S = 0.4
-"""How long the fallback keeps trying after it has missed."""
-LOOKS_PERIOD_S = 0.15
-"""How often the looks are checked of a face that is just where it was expected."""
 
 Sources = dict[Observation, Track | None]
 """Each observation, and the track from whose prediction it was fitted."""
@@ -104,20 +100,21 @@ class FaceTracker:
         return sources
 
     def _in_doubt(self, frame: Frame, track: Track, seen: Observation) -> bool:
-        """Whether the looks must confirm who this is. They cost a fifth of a fit."""
-        expected = track.state is TrackState.CONFIRMED and track.motion.log_ratio(seen.place) > MOST_BY_BEARING + 1
-        return not (expected and (seen.carried or frame.time_s - track.looked_s < LOOKS_PERIOD_S))
+        """Whether the looks must confirm who this is. They cost a fifth of a fit, so once a keyframe will do."""
+        expected = track.state is TrackState.CONFIRMED and track.motion.log_ratio(seen.place) > MOST_LOG_RATIO + 1
+        return not (expected and (seen.carried or frame.time_s - track.looked_s < keyframe.LIFE_S))
 
     def _associate(self, frame: Frame, sources: Sources) -> tuple[dict[Track, Observation], Sources]:
         """The observation of each track that has an id, and those that are left over."""
         for seen, track in sources.items():
-            seen.first_places = track.first_places if track and not track.id else None
+            seen.pasts = track.pasts if track and not track.id else None
         tracks, observations = self._roster.tracks, list(sources)
         pairs = associate(tracks, observations)
         strangers: Sources = {}
         for index, (seen, track) in enumerate(sources.items()):
             if index not in pairs:
                 tentative = track if track and not track.id and surplus(track, seen) > 0 else None
+                seen.pasts = tentative.pasts if tentative else None
                 if (tentative or seen.convincing) and in_region(self._config, frame.camera, seen.centre):
                     strangers[seen] = tentative
         return {tracks[track]: observations[seen] for seen, track in pairs.items()}, strangers
@@ -125,7 +122,7 @@ class FaceTracker:
     def _fall_back(self, frame: Frame, matched: dict[Track, Observation], strangers: Sources) -> None:
         """Let the templates hold, for a while, a face for which no 3D fit was accepted."""
         for track in self._roster.tracks:
-            recent = frame.time_s - track.seen_s < RETRY_S + frame.step_s
+            recent = frame.time_s - track.seen_s < COAST_S + frame.step_s
             if track not in matched and recent and frame.time_s - track.fitted_s <= self._config.fallback_limit_s:
                 seen = self._method.fall_back(
                     frame, track.head, track.landmarks, track.appearance, not track.motion.unbroken

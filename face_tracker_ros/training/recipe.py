@@ -28,7 +28,7 @@ from face_tracker_ros.training.networks.tasks import AdaptationTask, EyeTask, He
 from face_tracker_ros.training.networks.train import Schedule, best_device, train
 from face_tracker_ros.training.texture import build as texture
 
-ROUND_SHARES = (0.2, 0.25, 0.55)
+ROUND_SHARES, EYE_ROUND_SHARES = (0.2, 0.25, 0.55), (0.5, 0.5)
 """Of the training steps. Each round starts from the last one's weights, and from the labels that those gave."""
 EYE_SHARE = 0.2
 """Of the training's minutes, if those are given."""
@@ -73,7 +73,8 @@ class Recipe:
             self._once(f"pack{number}.done", partial(self._pack, own, bool(self.start or number)))
             self._once(f"round{number}.done", partial(self._heads, number, share))
         if self.data:
-            self._once("eyes.done", self._eyes)
+            for number, share in enumerate((1.0,) if self.start else EYE_ROUND_SHARES):
+                self._once(f"eyes{number}.done", partial(self._eyes, number, share))
             if (self.work / "teacher.npz").exists():
                 self._once("blends.done", partial(blends.build, self.data, self.work, self.out))
 
@@ -139,16 +140,17 @@ class Recipe:
             schedule = Schedule(max(1, round(share * self.steps)), self.batch, rate, minutes)
             self._train(task, pool, f"round{number}.pt", schedule, bool(self.start or number))
 
-    def _eyes(self) -> None:
-        source = EyeSource(pack.Pack(self.work / "eye_pack", self.out), ShapeModel.load(self.out))
-        with closing(Pool(source, self.seed, 8 * self.batch, best_device())) as pool:
-            torch.manual_seed(self.seed)
-            rate = RATES["onwards" if self.start else "eyes"]
-            schedule = Schedule(self.steps, 2 * self.batch, rate, self.minutes and EYE_SHARE * self.minutes)
-            self._train(EyeTask(pool), pool, "eyes.pt", schedule, bool(self.start))
+    def _eyes(self, number: int, share: float) -> None:
+        model, seed = ShapeModel.load(self.out), self.seed + number
+        source = EyeSource(pack.Pack(self.work / "eye_pack", self.out), model)
+        rate, minutes = RATES["onwards" if self.start else "eyes"], self.minutes and share * EYE_SHARE * self.minutes
+        with closing(Pool(source, seed, 8 * self.batch, best_device())) as pool:
+            torch.manual_seed(seed)
+            schedule = Schedule(max(1, round(share * self.steps)), 2 * self.batch, rate, minutes)
+            self._train(EyeTask(pool), pool, f"eyes{number}.pt", schedule, bool(self.start or number))
 
     def _train(self, task: Task, pool: Pool, checkpoint: str, schedule: Schedule, onwards: bool) -> None:
-        if onwards and not (self.work / checkpoint).exists():
+        if onwards:
             task.restore(self.out)
         train(task, pool, self.work / checkpoint, schedule)
         task.export(self.out)

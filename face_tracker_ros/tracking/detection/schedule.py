@@ -19,13 +19,13 @@ from face_tracker_ros.tracking.geometry.head import FRONTAL, Head
 from face_tracker_ros.tracking.geometry.mounting import quarter_turns, turn
 from face_tracker_ros.tracking.geometry.spots import locate, overlap, place
 from face_tracker_ros.tracking.methods import Method
+from face_tracker_ros.tracking.tracks.motion import COAST_S
 
 FULL_SEARCH_GAP_S = 1.0
 ALERT_S = 30.0
 """For this long after a face went missing, the network's sweep hurries."""
-EAGER_S = 0.5
-"""For this long, a missing face's place is searched on every frame. After that, once in `REVISIT_S`."""
 REVISIT_S = 0.1
+"""How often a missing face's place is searched, once it has been gone for `COAST_S`. Until then, on every frame."""
 SPARE_PROPOSALS = 2
 """How many more than `max_faces` of one scan's proposals are fitted."""
 FITS_PER_S = 36
@@ -69,7 +69,7 @@ class Search:
 
         for head, absent_s in missing:
             self._missed_s = frame.time_s
-            if absent_s <= EAGER_S or absent_s % REVISIT_S < frame.step_s:
+            if absent_s <= COAST_S or absent_s % REVISIT_S < frame.step_s:
                 nearby = Scan(self._method.detectors[-1], around(locate(frame.camera, head)[0], 1.5, frame.image.shape))
                 self._fit(frame, self._scan(frame, [nearby], seen, 1), seen)
         rested = frame.time_s - self._searched_s >= FULL_SEARCH_GAP_S

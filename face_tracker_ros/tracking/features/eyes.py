@@ -79,9 +79,10 @@ class EyeReader:
         """Also sharpens the fit's points of the eyes in place, and takes their confidence if they are hidden."""
         framer = self._cropper.framer
         (seen,) = self._network(self._cropper.cut(frame, fit), facing=framer.facing)
-        seen[:, spec.VISIBLE] = visibility.update(seen[:, spec.VISIBLE].tolist(), frame.step_s)
+        logits = visibility.update([seen.item(eye, spec.VISIBLE) for eye in (0, 1)], frame.step_s)
+        seen[0, spec.VISIBLE], seen[1, spec.VISIBLE] = logits
         framer.blend(seen, (spec.POINTS.start, 3, spec.VISIBLE, 0), fit.points, precision, fit.confidence, SAY)
-        rows = {eye: row for eye, row in enumerate(seen[:, : spec.POINTS.start].tolist()) if row[spec.VISIBLE] > 0}
+        rows = {eye: row for eye, row in enumerate(seen.tolist()) if row[spec.VISIBLE] > 0}
         if not rows:
             return Eyes()
         logits = [row[spec.CLOSED] for row in rows.values()]

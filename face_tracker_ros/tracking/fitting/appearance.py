@@ -6,13 +6,12 @@ import numpy as np
 
 from face_tracker_ros.tracking.fitting.fit import Fit
 from face_tracker_ros.tracking.fitting.learned.keyframe import Keyframe
-from face_tracker_ros.tracking.fitting.learned.shape_prior import VIEW_STEP, ShapePrior
+from face_tracker_ros.tracking.fitting.learned.shape_prior import ShapePrior
 from face_tracker_ros.tracking.fitting.templates import TemplateTracker
 from face_tracker_ros.tracking.frame import Frame
+from face_tracker_ros.tracking.geometry.sides import VIEW_STEP
 from face_tracker_ros.tracking.geometry.view import View
 
-STILL_TURN_RAD = math.radians(1)
-"""A head that has turned less than this since the last frame may keep its view."""
 BANK_PERIOD_S = (0.2, 1.0)
 """Templates are banked no oftener than the first, and wait for the second unless the head has turned."""
 
@@ -23,7 +22,6 @@ class Appearance:
         self.shape, self.templates, self._normals = ShapePrior(), templates, normals
         self.keyframe: Keyframe | None = None
         self.view: View | None = None
-        self._rotation: np.ndarray | None = None
         self._banked_direction = [0.0, 0.0, 0.0]
         self._banked_s = -math.inf
 
@@ -33,8 +31,7 @@ class Appearance:
             return
         direction = fit.head.rotation[2].tolist()
         self.keyframe = Keyframe(fit, self._normals, frame.time_s) if sure and self._normals is not None else None
-        still = self._rotation is None or np.vdot(self._rotation, fit.head.rotation) > 3 - STILL_TURN_RAD**2
-        self.view, self._rotation = evidence.view if evidence and still else None, fit.head.rotation
+        self.view = evidence.view if evidence else None
         if not sure:
             return
         if evidence:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from face_tracker_ros.tracking.fitting.fit import Fit
 from face_tracker_ros.tracking.fitting.templates import TemplateFit
 from face_tracker_ros.tracking.geometry.head import Head, Point
+from face_tracker_ros.tracking.tracks.association import Past
 from face_tracker_ros.tracking.tracks.looks import Looks
 from face_tracker_ros.tracking.tracks.motion import Place
 
@@ -26,7 +27,7 @@ class Observation:
     sure: bool
     """Whether it is certainly a face, and good enough to learn from."""
     looks: Looks | None = None
-    first_places: dict[int, float] | None = None
+    pasts: dict[int, Past] | None = None
     """Those of the tentative track that it continues."""
 
     @property

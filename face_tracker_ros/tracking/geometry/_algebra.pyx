@@ -39,11 +39,25 @@ def turned_towards(const double[:, ::1] start, const double[:, ::1] end, double 
     cdef double vector[3]
     if not start.shape[0] == start.shape[1] == end.shape[0] == end.shape[1] == 3:
         raise ValueError("an array has the wrong shape")
-    cdef double[:, ::1] rotation = start.copy()
+    result = np.empty((3, 3))
+    cdef double[:, ::1] rotation = result
+    rotation[...] = start
     turn_between(&start[0, 0], &end[0, 0], vector)
     vector[:] = [share * vector[0], share * vector[1], share * vector[2]]
     turn(&rotation[0, 0], vector)
-    return np.asarray(rotation)
+    return result
+
+
+def plus_outer(matrix, tuple vector):
+    result = matrix.copy()
+    cdef double[:, ::1] total = result
+    cdef Py_ssize_t i, j
+    if not total.shape[0] == total.shape[1] == len(vector):
+        raise ValueError("an array has the wrong shape")
+    for i in range(total.shape[0]):
+        for j in range(total.shape[0]):
+            total[i, j] += <double>vector[i] * <double>vector[j]
+    return result
 
 
 cdef bint solve(double *system, Py_ssize_t n, double *unknowns):

@@ -11,7 +11,8 @@ FRONTAL = np.array([[0.0, 1.0, 0.0], [0.0, 0.0, -1.0], [-1.0, 0.0, 0.0]])
 MIRRORED = np.outer((-1.0, 1.0, 1.0), (1.0, -1.0, 1.0))
 """A rotation times this, element by element, is that of the head in the mirrored image."""
 
-CENTRE_M = np.array([-0.04, 0.0, -0.035])
+CENTRE_AHEAD_M, CENTRE_UP_M = -0.04, -0.035
+CENTRE_M = np.array([CENTRE_AHEAD_M, 0.0, CENTRE_UP_M])
 """The point of the face frame on which crops are centred. It keeps the face in view up to profile."""
 
 WIDTH_M = 0.15
@@ -30,4 +31,10 @@ class Head(NamedTuple):
 
     @property
     def centre(self) -> Point:
-        return (self.rotation.dot(CENTRE_M) + self.translation).tolist()
+        """In plain floats: at a camera's pace, NumPy's cold code costs far more than this arithmetic."""
+        ((a, _, b), (c, _, d), (e, _, f)), (x, y, z) = self.rotation.tolist(), self.translation.tolist()
+        return [
+            x + a * CENTRE_AHEAD_M + b * CENTRE_UP_M,
+            y + c * CENTRE_AHEAD_M + d * CENTRE_UP_M,
+            z + e * CENTRE_AHEAD_M + f * CENTRE_UP_M,
+        ]

@@ -1,8 +1,8 @@
 """Which observation belongs to which track: one assignment, by place and by looks."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Protocol
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, Protocol
 
 from face_tracker_ros.tracking.tracks._assignment import best_pairs
 from face_tracker_ros.tracking.tracks.looks import Gallery, Looks
@@ -24,24 +24,45 @@ class Seen(Protocol):
     @property
     def looks(self) -> Looks | None: ...
     @property
-    def first_places(self) -> Mapping[int, float] | None:
-        """For a face that is already followed without an id: by id, the log ratio of its place when it appeared.
+    def pasts(self) -> "Mapping[int, Past] | None":
+        """For a face that is already followed without an id: by each id that it may yet get, the evidence so far."""
 
-        Where it goes afterwards is no evidence, or a passer-by would become whoever they step in front of.
-        """
+
+class Past(NamedTuple):
+    """What a face without an id has shown of being one known person."""
+
+    by_place: float
+    """The log ratio of where it appeared. Where it goes on to is no evidence, or a passer-by would become whoever they
+    step in front of."""
+    by_looks: float = 0.0
+    """The mean log ratio of its looks. Judged afresh in each frame, a look-alike would pass sooner or later."""
+    clarity: float = 0.0
+    """The sum of those looks' clarities, which are their weights."""
+
+    def including(self, track: Known, looks: Looks | None) -> "Past":
+        if looks is None:
+            return self
+        clarity = self.clarity + looks.clarity
+        change = (track.gallery.log_ratio(looks) - self.by_looks) * looks.clarity / (clarity or 1)
+        return Past(self.by_place, self.by_looks + change, clarity)
 
 
 def surplus(track: Known, seen: Seen) -> float:
     """Positive if the evidence that they are one person is enough."""
     if not track.gallery:  # The paper configurations have no looks to wait for, so a likely place must do.
         return track.motion.log_ratio(seen.place) + LEAST_LOG_RATIO / 2
-    first = seen.first_places if track.id else None
-    by_place = track.motion.log_ratio(seen.place) if first is None else first.get(track.id, -math.inf)
-    return by_place + track.gallery.log_ratio(seen.looks) - LEAST_LOG_RATIO
+    if seen.pasts is None or not track.id:
+        return track.motion.log_ratio(seen.place) + track.gallery.log_ratio(seen.looks) - LEAST_LOG_RATIO
+    past = seen.pasts.get(track.id, Past(-math.inf)).including(track, seen.looks)
+    return past.by_place + past.by_looks - LEAST_LOG_RATIO
 
 
-def first_places(tracks: Iterable[Known], seen: Seen) -> dict[int, float]:
-    return {track.id: min(track.motion.log_ratio(seen.place), LOG_RATIO_AFTER_GAP) for track in tracks}
+def pasts_after(seen: Seen, tracks: Sequence[Known]) -> dict[int, Past]:
+    """Those of a face that is still nobody known, with this observation taken in."""
+    pasts = seen.pasts
+    if pasts is None:
+        pasts = {track.id: Past(min(track.motion.log_ratio(seen.place), LOG_RATIO_AFTER_GAP)) for track in tracks}
+    return {track.id: pasts[track.id].including(track, seen.looks) for track in tracks if track.id in pasts}
 
 
 def associate(tracks: Sequence[Known], observations: Sequence[Seen]) -> dict[int, int]:

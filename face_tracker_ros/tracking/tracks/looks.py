@@ -7,12 +7,8 @@ import numpy as np
 
 from face_tracker_ros.model.network import LOOKS_LENGTH, Graph
 from face_tracker_ros.tracking.fitting.fit import Fit
+from face_tracker_ros.tracking.geometry.sides import MEMORY, side_of
 from face_tracker_ros.tracking.geometry.view import View
-
-VIEW_STEP = 0.35
-"""Lines of sight that differ by this much, in radians, count as separate views."""
-MEMORY = 8
-"""Each view is a mean of about this many looks."""
 
 # For people who look alike, in one light. `face-tracker validate` shows what they give on held-out portraits.
 EVEN_COSINE = 0.83
@@ -58,7 +54,7 @@ class Gallery:
         return max(log_ratio(known, looks) for _, known in self._views.values())
 
     def learn(self, looks: Looks) -> None:
-        view = round(looks.direction[1] / VIEW_STEP), round(looks.direction[2] / VIEW_STEP)
+        view = side_of(looks.direction)
         weight, known = self._views.get(view, (0.0, looks))
         weight = min(weight + looks.clarity, MEMORY)
         vector = known.vector + (looks.vector - known.vector) * (looks.clarity / (weight + 1e-9))

@@ -8,16 +8,15 @@ from face_tracker_ros.tracking.geometry.head import Point
 SPEED_M_S = 0.35
 """The usual speed of a head along each axis."""
 COAST_S = 0.4
-"""How long it usually keeps that speed."""
+"""How long it usually keeps that speed, and so how long a lost head is looked for where it should be."""
 RANGE_M, RANGE_RAD = 0.28, 0.35
 """A head that has been out of sight for long is usually still this near. Under a wrong lens, the angle holds."""
 TAIL = 4
 """Surprises follow Student's t with this many degrees of freedom, since heads jerk."""
 NEWCOMER_SPAN = 2.0
 """A newcomer could be anywhere in a square radian of view, and within this much of log distance."""
-MOST_BY_BEARING = 4.0
-"""A fit that starts at the prediction is bound to end near it, so a log ratio of the bearing counts no higher."""
-LOWEST_LOG_RATIO = -4.0
+MOST_LOG_RATIO = 4.0
+"""The most that a bearing says for a head, or a place against it. A fit that starts at the prediction ends near it."""
 LOG_RATIO_AFTER_GAP = 2.5
 """The most that it says either way once the head has been lost. Newcomers sit down in the same seats."""
 GAP_S = 0.1
@@ -109,9 +108,9 @@ class Motion:
         a, b, c = self._mean
         across, along = self._bearing.place + place.bearing_variance, self._distance.place + place.distance_variance
         by_bearing = _log_density((place[0] - a) ** 2 + (place[1] - b) ** 2, across, 2)
-        ratio = min(by_bearing, MOST_BY_BEARING) + _log_density((place[2] - c) ** 2, along, 1) + math.log(NEWCOMER_SPAN)
+        ratio = min(by_bearing, MOST_LOG_RATIO) + _log_density((place[2] - c) ** 2, along, 1) + math.log(NEWCOMER_SPAN)
         if self.unbroken:
-            return max(ratio, LOWEST_LOG_RATIO)
+            return max(ratio, -MOST_LOG_RATIO)
         return min(max(ratio, -LOG_RATIO_AFTER_GAP), LOG_RATIO_AFTER_GAP)
 
     def update(self, place: Place) -> None:

@@ -7,7 +7,7 @@ from itertools import count, product
 from face_tracker_ros.config import MAX_FACES, Config
 from face_tracker_ros.tracking.fitting.appearance import Appearance
 from face_tracker_ros.tracking.fitting.observation import Observation
-from face_tracker_ros.tracking.tracks.association import could_be, first_places
+from face_tracker_ros.tracking.tracks.association import could_be, pasts_after
 from face_tracker_ros.tracking.tracks.track import Track, TrackState
 
 DOUBT_S = 0.5
@@ -55,13 +55,13 @@ class Roster:
         """
         strangers = sorted(strangers, key=lambda pair: (not pair[0].sure, math.hypot(*pair[0].centre)))
         missing = [track for track in self.tracks if track not in matched]
-        elsewhere = [track for track, seen in matched.items() if seen.sure]
+        # Nobody is in two places.
+        possible = [track for track in self.tracks if not (track in matched and matched[track].sure)]
         unknown = {
-            track or Track(seen, appearance(), time_s, first_places(self.tracks, seen)): seen
-            for seen, track in strangers[: self.config.max_faces]
+            track or Track(seen, appearance(), time_s): seen for seen, track in strangers[: self.config.max_faces]
         }
-        for track, other in product(unknown, elsewhere):  # Nobody is in two places.
-            track.first_places.pop(other.id, None)
+        for track, observation in unknown.items():
+            track.pasts = pasts_after(observation, possible)
         seen = {**matched, **unknown}
         ready = [
             track

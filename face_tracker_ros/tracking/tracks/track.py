@@ -13,6 +13,7 @@ from face_tracker_ros.tracking.frame import Frame
 from face_tracker_ros.tracking.geometry.head import Head
 from face_tracker_ros.tracking.geometry.spots import carried
 from face_tracker_ros.tracking.tracks._filters import GazeFilter, PoseFilter
+from face_tracker_ros.tracking.tracks.association import Past
 from face_tracker_ros.tracking.tracks.looks import Gallery
 from face_tracker_ros.tracking.tracks.motion import Motion, Place
 
@@ -29,12 +30,10 @@ class TrackState(Enum):
 
 
 class Track:
-    def __init__(
-        self, seen: Observation, appearance: Appearance, time_s: float, first_places: dict[int, float]
-    ) -> None:
+    def __init__(self, seen: Observation, appearance: Appearance, time_s: float) -> None:
         self.id, self.state = 0, TrackState.TENTATIVE
-        self.first_places = first_places
-        """While it is tentative: whose id it may yet get, as in `association.Seen`."""
+        self.pasts: dict[int, Past] = {}
+        """While it is tentative: whose id it may yet get, and the evidence for each."""
         self.born_s = self.named_s = self.seen_s = time_s
         self.fitted_s = self.looked_s = -math.inf
         """When it last had a 3D fit, and when its looks were last taken."""
@@ -48,7 +47,8 @@ class Track:
     @property
     def predicted(self) -> Head:
         rotation, translation, shape = self.head
-        return Head(rotation, translation + np.subtract(self.motion.centre, self.head.centre), shape)
+        (x, y, z), (a, b, c), (u, v, w) = translation.tolist(), self.motion.centre, self.head.centre
+        return Head(rotation, np.array((x + a - u, y + b - v, z + c - w)), shape)
 
     def holds(self, time_s: float, hold_s: float) -> bool:
         """Whether it keeps its place from others while it is missing. After a jump, nobody need still be there."""

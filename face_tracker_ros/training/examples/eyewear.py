@@ -33,9 +33,12 @@ def draw_glasses(
 ) -> Glazed:
     """`points` are the head's landmarks, `depth` is its z-buffer, and `scene` is what the lenses reflect."""
     width = rng.uniform(0.026, 0.034) if dark else rng.uniform(0.021, 0.029)
-    height = rng.uniform(0.015, 0.029) if dark else rng.uniform(0.01, 0.023)
-    squareness, droop, wrap = rng.uniform(0.45, 1), rng.uniform(0, 0.3), rng.uniform(1.5, 7 if dark else 3.5)
-    front, level = points[27, 0] + rng.uniform(0.005, 0.012), points[68:70, 2].mean() - rng.uniform(-0.001, 0.009)
+    height = rng.uniform(0.015, 0.029) if dark else rng.uniform(0.01, 0.027)
+    squareness, droop, wrap = min(rng.uniform(0.45, 1.15), 1), rng.uniform(0, 0.3), rng.uniform(1.5, 7 if dark else 3.5)
+    # Glasses that have slipped down the nose, or are seen from above, must not be taken for the place of the eyes.
+    slip = rng.uniform(0, 0.016) * (not dark and rng.random() < 0.45)
+    front = points[27, 0] + rng.uniform(0.005, 0.014) + 0.7 * slip
+    level, tilt = points[68:70, 2].mean() - rng.uniform(-0.001, 0.009) - slip, rng.uniform(0, 0.25)
     angles, steps = np.linspace(0, 2 * np.pi, 41), np.linspace(0, 1, 24)[:, None]
     across, up = (np.sign(wave) * abs(wave) ** squareness for wave in (np.cos(angles), np.sin(angles)))
     up = up * np.where(up < 0, 1 + droop * across, 1 - droop)
@@ -44,7 +47,7 @@ def draw_glasses(
     rimmed, gap = 41 if rng.random() < 0.75 else 22, rng.uniform(0.004, 0.009)
     for side in (-1, 1):
         y = gap + width * (1 + across)
-        rim = np.column_stack([front - wrap * y**2 + 0.12 * height * up, side * y, level + height * up])
+        rim = np.column_stack([front - wrap * y**2 + tilt * height * up, side * y, level + height * up])
         hinge = np.array([rim[3, 0] - 0.006, side * max(abs(points[0, 1]) - 0.002, y.max()), level + height / 2])
         ear = points[0 if side < 0 else 16] + (-0.025, side * 0.008, 0.008)
         joints = ((rim[3], hinge), (hinge, ear), (rim[17], rim[17] * (1, 0, 1)))

@@ -63,17 +63,19 @@ def occluder(picture: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     pattern = picture[:SPRITE_PX, :SPRITE_PX].astype(np.float32) - picture.mean()
     skin = SKIN * (1 + rng.uniform(0, 0.002) * pattern + rng.normal(0, 0.025, _X.shape))
     paint = (np.exp(rng.uniform(2.5, 5.7)) + rng.random() ** 3 * 1.5 * pattern).clip(3)
-    if kind < 0.45:
+    if kind < 0.4:
         _hand(relief, skin, rng, rng.normal(0, 12, 3), rng.choice([0.15, 0.4, 1.3]) * rng.random())
-    elif kind < 0.68:
+    elif kind < 0.6:
         _cup(relief, paint, rng)
-    elif kind < 0.8:  # A wheel's rim, a belt, a microphone's arm.
+    elif kind < 0.72:  # A wheel's rim, a belt, a microphone's arm.
         radius, half = rng.choice([150, 300, 5000]), rng.uniform(3, 24)
         rise = half**2 - (np.hypot(_X, _Y - radius) - radius) ** 2
         relief.add(np.sqrt(abs(rise)) * rng.random(), rise > 0, paint)
-    elif kind < 0.85:  # A microphone, a bottle, food.
-        radius, end = rng.uniform(12, 30), np.array([0, rng.uniform(20, 160), 0])
-        relief.limb(np.zeros(3), end, (radius, radius * rng.uniform(0.5, 1.3)), paint)
+    elif kind < 0.86:  # A microphone, a bottle, food, a dummy.
+        radius, end = rng.uniform(9, 30), np.array([0, 160 * rng.random() ** 2, 0])
+        relief.limb(np.zeros(3), end, (radius, radius * rng.uniform(0.4, 1.3)), paint)
+        for place in rng.normal((0, 0, 0.5 * radius), 0.5 * radius, (rng.choice([0, 2, 6]), 3)):
+            relief.limb(place, place + rng.normal(0, 8, 3), (0.5 * radius, 0.3 * radius), paint * rng.uniform(0.3, 2))
     else:  # A phone, a book, cloth.
         halves = rng.uniform(20, 80, 2)
         corners = rng.uniform(-1, 1, (12, 2)) if rng.random() < 0.5 else np.array([(-1, -1), (-1, 1), (1, 1), (1, -1)])
@@ -81,7 +83,7 @@ def occluder(picture: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         inside = cv2.fillConvexPoly(np.zeros(_X.shape, np.uint8), outline, (1,))
         folds = cv2.resize(rng.normal(0, rng.choice([0, 6]), (12, 12)), _X.shape, interpolation=cv2.INTER_CUBIC)
         relief.add(folds + 2 * cv2.distanceTransform(inside, cv2.DIST_L2, 3).clip(max=4), inside > 0, paint)
-    if kind >= 0.45 and not 0.68 <= kind < 0.8 and rng.random() < 0.6:
+    if kind >= 0.4 and not 0.6 <= kind < 0.72 and rng.random() < 0.6:
         _hand(relief, skin, rng, rng.normal((rng.choice([-45, 45]), 35, 15), 12), rng.uniform(0.5, 1.1))
     return relief.lit(rng)
 

@@ -69,7 +69,7 @@ class Pool:
         self._workers = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _open, (source,))
         self._orders: deque[Future[list[np.ndarray]]] = deque()
         self._seed, self._depth, self._lots, self._ordered, self.received = seed, 3 * workers, lots, 0, 0
-        self._photos = count = len(source.photo_odds)
+        self.photos = count = len(source.photo_odds)
         parts = [range(count)[start : start + _PHOTOS_AT_ONCE] for start in range(0, count, _PHOTOS_AT_ONCE)]
         photos = self._collect(_photos, parts, device)
         self.clutter = Clutter(*self._collect(_clutter, [[seed, 1, lot] for lot in range(1 + lots // 12)], device))
@@ -85,7 +85,7 @@ class Pool:
             self._orders.append(self._workers.submit(_renders, [self._seed, 0, self._ordered]))
             self._ordered += 1
         if wait or self._orders[0].done():
-            start = self._photos + self.received % self._lots * LOT
+            start = self.photos + self.received % self._lots * LOT
             for column, lot in zip(self.tiles, self._orders.popleft().result(), strict=True):
                 column[start : start + LOT] = torch.from_numpy(lot)
             self.received += 1
@@ -94,9 +94,9 @@ class Pool:
     def draw(self, count: int, photo_share: float, paired: bool = True) -> tuple[list[Tensor], Tensor]:
         """The columns of random tiles, and which are renders. If `paired`, the second half repeats the first."""
         source, which = torch.rand(2, count // (1 + paired), device=self._renders.device).repeat(1, 1 + paired)
-        photo = torch.searchsorted(self._photo_odds, which).clamp(max=self._photos - 1)
+        photo = torch.searchsorted(self._photo_odds, which).clamp(max=self.photos - 1)
         rendered = source > photo_share
-        index = torch.where(rendered, self._photos + (0.99999 * which * self._renders).long(), photo)
+        index = torch.where(rendered, self.photos + (0.99999 * which * self._renders).long(), photo)
         return [column.index_select(0, index) for column in self.tiles], rendered
 
     def close(self) -> None:

@@ -18,11 +18,10 @@ from face_tracker_ros.training.networks.losses import Figures, length, mean
 SEVERITY = Severity(
     occluder=0.1, shadow=0.08, harsh_exposure=0.12, defocus=0.2, dots=0.03, coarse=0.25, coarsest=5.5, brightness=0.72
 )
-PHOTO_SHARE = 0.25
+PHOTO_SHARE = 0.33
 LEAST_DETAIL = 3.5
 """In grey levels."""
 LEAST_GAP_PX = 2.6
-CLEAR_LOG_ERROR = -1.8
 FACING_ERROR_RAD = (0.05, 0.1)
 """Across and down. What counts as a level head differs from face to face."""
 
@@ -50,18 +49,8 @@ class EyeNetwork(nn.Module):
         return (self.summary(hidden) * self.units).view(grey.shape[0], -1, spec.OUTPUTS)  # type: ignore[operator]
 
     @torch.no_grad()
-    def unshrink(self, batch: "EyeBatch") -> None:
-        """A regression draws its answers towards the middle. Undo that, and centre the looks into the lens."""
-        rows = self.eval()(batch.grey, batch.facing)[:, 0]
-        clear = (batch.visible == 1) & batch.gaze[:, 0].isfinite() & (rows[:, spec.LOG_GAZE_ERROR] < CLEAR_LOG_ERROR)
-        found, true = rows[clear & batch.rendered, spec.GAZE], batch.gaze[clear & batch.rendered]
-        at_lens = rows[clear & (batch.gaze.abs().sum(1) < 1e-3), spec.GAZE]
-        if len(found) and len(at_lens):
-            gain = true.square().sum(0) / (found * true).sum(0)
-            self.summary.bias[spec.GAZE] -= at_lens.median(0).values / self.units[spec.GAZE]  # type: ignore[index]
-            self.summary.bias[spec.GAZE] *= gain
-            self.summary.weight[spec.GAZE] *= gain[:, None]
-        self.train()
+    def shift_gaze(self, by_rad: Tensor) -> None:
+        self.summary.bias[spec.GAZE] += by_rad / self.units[spec.GAZE]  # type: ignore[index]
 
 
 class EyeBatch(NamedTuple):
@@ -81,7 +70,6 @@ class EyeObjective:
         self._pool, self._random = pool, random
         self._augmenter = Augmenter(pool.clutter, random, (spec.HEIGHT_PX, spec.WIDTH_PX), SEVERITY)
         self._facing_error = torch.tensor(FACING_ERROR_RAD, device=random.device)
-        self._bias = torch.zeros(2, device=random.device)
         self._half_mm = torch.tensor([tiles.WIDTH_PX, tiles.HEIGHT_PX], device=random.device) / (2 * tiles.PX_PER_MM)
 
     def crops(self) -> EyeBatch:
@@ -120,11 +108,7 @@ class EyeObjective:
 
         gaze, log_error = rows[:, spec.GAZE], rows[:, spec.LOG_GAZE_ERROR].clamp(-4, 1)
         error, known = length(gaze - batch.gaze.nan_to_num(), 0.004), seen * batch.gaze[:, 0].isfinite()
-        gazing = mean(error / log_error.exp() + log_error + 3 * error, known * batch.rendered)
-        # Taught by each photograph that looks into the lens, a network says that of any real eye. Their mean will do.
-        at_lens = (known * (batch.gaze.abs().sum(1) < 1e-3))[:, None]
-        bias = ((gaze / 0.15).tanh() * 0.15 * at_lens).sum(0) / (at_lens.sum() + 5)
-        gazing = gazing + bias @ (self._bias.lerp_(bias.detach(), 0.03) / 0.03).tanh()
+        gazing = mean(error / log_error.exp() + log_error + 3 * error, known)
 
         points = rows[:, spec.POINTS].view(-1, 7, 3)
         miss, log_weight = points[..., :2] - batch.points.nan_to_num(), points[..., 2].clamp(max=MAX_LOG_WEIGHT)

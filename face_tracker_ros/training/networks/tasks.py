@@ -16,6 +16,7 @@ from face_tracker_ros.training.networks.export import quantised
 from face_tracker_ros.training.networks.eyes import EyeNetwork, EyeObjective
 from face_tracker_ros.training.networks.looks import LooksNetwork, LooksObjective
 from face_tracker_ros.training.networks.losses import Objective
+from face_tracker_ros.training.networks.own_gazes import OwnGazes
 from face_tracker_ros.training.networks.patches import ChannelNetwork, PatchBank, PatchObjective
 from face_tracker_ros.training.networks.proposals import ProposalNetwork, ProposalObjective
 from face_tracker_ros.training.networks.restore import restore
@@ -107,16 +108,18 @@ class EyeTask:
     def __init__(self, pool: Pool) -> None:
         self._pool, self._device = pool, pool.tiles[0].device
         self.networks: Any = EyeNetwork().to(self._device)
+        self._own_gazes = OwnGazes(pool)
 
     def objectives(self, batch: int) -> list[Any]:
         return [EyeObjective(self._pool, BatchRandom(batch, self._device))]
 
     def restore(self, model: Path) -> None:
-        if (model / "eyes.npz").exists():
-            restore(self.networks, model, "eyes", *self._examples())
+        """The restored network also labels the photographs."""
+        restore(self.networks, model, "eyes", *self._examples())
+        self._own_gazes.label(self.networks)
 
     def export(self, model: Path) -> None:
-        self.networks.unshrink(self.objectives(32 * CALIBRATION_CROPS)[0].crops())
+        self.networks.shift_gaze(-self._own_gazes.offset(self.networks))
         grey, facing = self._examples()
         stacked = grey.reshape(-1, 1, 2 * eyes.HEIGHT_PX, eyes.WIDTH_PX)
         save_part(model, "eyes", {"graph": quantised(self.networks, stacked, facing=facing.view(-1, 2, 2))})

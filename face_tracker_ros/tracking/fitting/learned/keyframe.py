@@ -22,6 +22,9 @@ MOST_CHANGED = 4
 FLOW_SAY = 0.7
 """In the next keyframe's pose, if the head has not turned. The flow is steadier than a fit, but it drifts."""
 
+FitAnew = Callable[[Head, np.ndarray | None], Fit | None]
+"""From a start, and the crop of the keyframe's view if that has been cut."""
+
 
 class Keyframe:
     def __init__(self, fit: Fit, normals: np.ndarray, time_s: float) -> None:
@@ -39,18 +42,18 @@ class Keyframe:
             fit.covariance.copy(),
         )
 
-    def follow(self, frame: Frame, start: Head, fit_anew: Callable[[Head], Fit | None]) -> Fit | None:
+    def follow(self, frame: Frame, start: Head, fit_anew: FitAnew) -> Fit | None:
         """The fit carried into this frame. Or, if the face has changed or the keyframe is spent, a new one."""
         if self._flow.count < LEAST_WINDOWS:
-            return fit_anew(start)
+            return fit_anew(start, None)
         crop, fit = self._evidence.view.crop(frame.image), self._fit
         moved = self._flow.follow(crop, start.rotation, start.translation, CHANGE, MOST_CHANGED)
         if moved is None:
-            return fit_anew(start)
+            return fit_anew(start, crop)
         rotation, translation, points, turn_rad = moved
         head = Head(rotation, translation, fit.head.shape)
         if frame.time_s > self._until_s or turn_rad > MOST_TURN_RAD:
-            new = fit_anew(head)
+            new = fit_anew(head, crop)
             return new and new._replace(head=_between(new.head, head, FLOW_SAY / (1 + (turn_rad / MOST_TURN_RAD) ** 2)))
         evidence = Evidence(self._evidence.view, crop, self._precision.copy(), None, self._evidence.convincing, True)
         return Fit(head, points, self._confidence.copy(), fit.quality, self._covariance.copy(), evidence)

@@ -8,7 +8,7 @@ import numpy as np
 from face_tracker_ros.camera import Camera
 from face_tracker_ros.model.archive import SHIPPED
 from face_tracker_ros.model.network import CROP_PX, MAX_LOG_WEIGHT, PatchModel
-from face_tracker_ros.model.shape import IDENTITY_MODES, ShapeModel
+from face_tracker_ros.model.shape import IDENTITY_MODES, INNER, ShapeModel
 from face_tracker_ros.tracking.fitting.fit import Evidence, Fit
 from face_tracker_ros.tracking.fitting.learned import quality
 from face_tracker_ros.tracking.fitting.learned._match import Matcher
@@ -39,17 +39,24 @@ class LearnedPatches:
         self._solver = Solver(self.shape.mean, self.shape.modes)
 
     def fit(
-        self, image: np.ndarray, camera: Camera, start: Head, prior: ShapePrior, fresh: bool, held: View | None = None
+        self,
+        image: np.ndarray,
+        camera: Camera,
+        start: Head,
+        prior: ShapePrior,
+        fresh: bool,
+        view: View | None = None,
+        crop: np.ndarray | None = None,
     ) -> Fit | None:
         """Refine `start`. A `fresh` start may be far off, or no face at all.
 
-        `held` is an earlier fit's view. A head that has barely moved keeps it: each framing errs a little differently.
+        `view` is an earlier fit's, and `crop` what it sees of this image, if that is at hand. A head that has barely
+        moved keeps its view: each framing errs a little differently.
         """
-        if held is None or misframing(held, held.from_camera(start)) > TO_HOLD:
-            held = View.facing(camera, start, CROP_PX, self._span_m)
-        view, tolerance = held, TO_START if fresh else TO_KEEP
+        if view is None or misframing(view, view.from_camera(start)) > TO_HOLD:
+            view, crop = View.facing(camera, start, CROP_PX, self._span_m), None
+        crop, tolerance = view.crop(image) if crop is None else crop, TO_START if fresh else TO_KEEP
         for attempt in range(1, MAX_CROPS + 1):
-            crop = view.crop(image)
             channels, numbers = self._network(crop)
             summary = read_summary(numbers, view)
             if summary.faceness < quality.HOPELESS_FACENESS:
@@ -60,6 +67,7 @@ class LearnedPatches:
             if attempt == MAX_CROPS or misframing(view, head or summary.head) < tolerance:
                 break
             view = View.facing(camera, view.to_camera(head or summary.head), CROP_PX, self._span_m)
+            crop = view.crop(image)
         if head is None or summary.faceness < (quality.START_FACENESS if fresh else quality.KEEP_FACENESS):
             return None
         return self._report(head, summary, prior, view, crop)
@@ -94,7 +102,8 @@ class LearnedPatches:
         )
         covariance = solver.pose_covariance(view.rotation, quality.widening(misfit, summary.rotation_error))
         error_deg = math.degrees(math.sqrt(covariance[3, 3] + covariance[4, 4] + covariance[5, 5]))
-        if not error_deg < quality.MAX_ERROR_DEG:
+        inner = confidence[INNER].tolist()
+        if not (error_deg < quality.MAX_ERROR_DEG and sum(inner) > quality.LEAST_CONFIDENCE * len(inner)):
             return None
         shape = prior.information(head, solver.normal)
         evidence = Evidence(view, crop, precision, shape, summary.faceness > quality.START_FACENESS)

@@ -11,6 +11,8 @@ DOUBT_PX = 2.5
 WIDENING = 4.0
 HALF_QUALITY_DEG = 7.0
 MAX_ERROR_DEG = 13.0
+LEAST_CONFIDENCE = 0.12
+"""The mean over the brows, eyes, nose and mouth. With less of them in sight, a fit shrinks on to what a hand leaves."""
 SURE = 0.45
 """A fit of less quality teaches nothing about the person, and may be of no face."""
 

@@ -7,12 +7,10 @@ import numpy as np
 
 from face_tracker_ros.model.shape import IDENTITY_MODES, MODES
 from face_tracker_ros.tracking.geometry.head import Head
+from face_tracker_ros.tracking.geometry.sides import MEMORY, VIEW_STEP, side_of
 
-VIEW_STEP = 0.3
-"""Directions to the camera that differ by this much, in radians, count as separate views."""
 EAGER_FRAMES = 2
 LAZY_PERIOD = 24
-MEMORY = 12
 
 _IDENTITY = slice(IDENTITY_MODES)
 _OTHERS = slice(IDENTITY_MODES, MODES + 6)
@@ -35,7 +33,7 @@ class ShapePrior:
 
     def information(self, head: Head, normal: np.ndarray) -> np.ndarray | None:
         """What a fit under this prior adds to it, unless this view is known well. `normal` is `Solver.normal`."""
-        count, _ = self._views.get(_view(head.rotation[2].tolist()), (0, None))
+        count, _ = self._views.get(side_of(head.rotation[2].tolist()), (0, None))
         if count >= EAGER_FRAMES and self._frames % LAZY_PERIOD:
             return None
         return _information(head.shape, normal) - self._in_use
@@ -44,18 +42,14 @@ class ShapePrior:
         """From a fit that was accepted. `direction` is the camera's line of sight, in the face frame."""
         self._frames += 1
         if information is not None:
-            count, known = self._views.get(_view(direction)) or (0, np.zeros_like(self._total))
+            count, known = self._views.get(side_of(direction)) or (0, np.zeros_like(self._total))
             change = (information - known) / min(count + 1, MEMORY)
-            self._views[_view(direction)], self._total = (count + 1, known + change), self._total + change
+            self._views[side_of(direction)], self._total = (count + 1, known + change), self._total + change
         self._changed_at = self._changed_at or direction
         if math.dist(direction, self._changed_at) > VIEW_STEP / 2:
             self._changed_at, self._in_use = direction, self._total
             self.precision[_IDENTITY, _IDENTITY] = self._total[:, :-1]
             self.mean = _solve(self._total[:, :-1], self._total[:, -1:])[:, 0]
-
-
-def _view(direction: list[float]) -> tuple[int, int]:
-    return round(direction[1] / VIEW_STEP), round(direction[2] / VIEW_STEP)
 
 
 def _information(shape: np.ndarray, normal: np.ndarray) -> np.ndarray:

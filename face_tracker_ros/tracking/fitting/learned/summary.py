@@ -7,10 +7,8 @@ import numpy as np
 
 from face_tracker_ros.model import network as spec
 from face_tracker_ros.model.shape import IDENTITY_MODES, MODES
-from face_tracker_ros.tracking.geometry.head import CENTRE_M, Head
+from face_tracker_ros.tracking.geometry.head import CENTRE_AHEAD_M, CENTRE_UP_M, Head
 from face_tracker_ros.tracking.geometry.view import View
-
-_CENTRE_AHEAD_M, _, _CENTRE_UP_M = CENTRE_M.tolist()
 
 
 class Summary(NamedTuple):
@@ -39,9 +37,9 @@ def read_summary(summary: np.ndarray, view: View) -> Summary:
     ux, uy, uz = fy * lz - fz * ly, fz * lx - fx * lz, fx * ly - fy * lx
     distance = focal_px * view.span_m / spec.CROP_PX * math.exp(-log_zoom)
     translation = (
-        x * distance - _CENTRE_AHEAD_M * fx - _CENTRE_UP_M * ux,
-        y * distance - _CENTRE_AHEAD_M * fy - _CENTRE_UP_M * uy,
-        distance - _CENTRE_AHEAD_M * fz - _CENTRE_UP_M * uz,
+        x * distance - CENTRE_AHEAD_M * fx - CENTRE_UP_M * ux,
+        y * distance - CENTRE_AHEAD_M * fy - CENTRE_UP_M * uy,
+        distance - CENTRE_AHEAD_M * fz - CENTRE_UP_M * uz,
     )
     shape = np.zeros(MODES)
     shape[IDENTITY_MODES:] = summary[spec.EXPRESSION]

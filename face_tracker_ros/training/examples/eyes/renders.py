@@ -156,12 +156,9 @@ class EyeRenderer:
         squeeze = rng.random() * (rng.random() < 0.4) * closure
         brow_mm = 0.25 * max(rise_mm, 0) + rng.normal(0, 1.2)
         held = 1 - closure
-        return Look(
-            rotation,
-            gaze,
-            Lids(held * upper_mm, held * lower_mm, 0.3 * aside_mm, closure, squeeze, brow_mm, rng.normal(0, 0.9)),
-            alike,
-        )
+        slant_mm, carried = rng.normal(0, 0.9), (rng.uniform(0.55, 1.0), rng.uniform(0.15, 0.45))
+        lids = Lids(held * upper_mm, held * lower_mm, 0.3 * aside_mm, closure, squeeze, brow_mm, slant_mm, carried)
+        return Look(rotation, gaze, lids, alike)
 
     def _sample(self, points: np.ndarray) -> np.ndarray:
         pixels = self.socket.pixels(points).astype(np.float32)[None]

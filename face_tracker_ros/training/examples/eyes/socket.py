@@ -45,6 +45,8 @@ class Lids(NamedTuple):
     brow_mm: float = 0.0
     slant_mm: float = 0.0
     """How much higher the inner corner has become than the outer, as in somebody else."""
+    carried: tuple[float, float] = (0.8, 0.25)
+    """How far the outer and the inner corner go with the lids. The slit tilts by about 4 degrees in a look 20 down."""
 
 
 class Socket:
@@ -84,7 +86,7 @@ class Socket:
 
     def sheets(self, lids: Lids) -> np.ndarray:
         """(upper and lower, row, column, 3)."""
-        carried = np.interp(ACROSS, (-0.6, 0, 1, 1.4), (0, 0.5, 0.25, 0))
+        carried = np.interp(ACROSS, (-0.6, 0, 1, 1.4), (0, *lids.carried, 0))
         opening = (self._margins[0] - self._margins[1]).clip(0)
         arch = 0.5 * (opening / opening.max() + WITHIN**2)
         leaning = self._chord + np.array([
@@ -97,7 +99,7 @@ class Socket:
         lower = lower + lids.closure * (upper - lower) * (0.08 + 0.45 * lids.squeeze)
         upper = upper + lids.closure * (lower - upper)
         moved = (
-            np.array([upper, lower]) - lids.closure * (1 - lids.squeeze) * (0.7 * arch + 2.5 * carried) - self._margins
+            np.array([upper, lower]) - lids.closure * (1 - lids.squeeze) * (0.7 * arch + 1.8 * carried) - self._margins
         )
         follows = np.exp(-OUTWARD_MM[:, None] / np.array([9, 7 + 12 * lids.squeeze])[:, None, None])
         # A lid that sinks unfolds. The skin above the fold follows it only a little.

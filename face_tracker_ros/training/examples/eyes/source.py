@@ -11,7 +11,7 @@ from face_tracker_ros.training.labels.tags import has_tag
 
 VIEWS = 8
 DRIVER_SHARE = 0.06
-ODDS = {"sunglasses": 7.0, "eyes_closed": 8.0, "eyes_down": 4.0, "lens": 2.0}
+ODDS = {"sunglasses": 7.0, "eyes_closed": 8.0, "eyes_down": 4.0, "lens": 0.5}
 
 
 class EyeSource:
