@@ -30,6 +30,7 @@ from face_tracker_ros.training.examples.head_crops import Framing, HeadCropper  
 from face_tracker_ros.training.examples.randomness import BatchRandom  # noqa: E402
 from face_tracker_ros.training.networks.closeups import CloseUpObjective  # noqa: E402
 from face_tracker_ros.training.networks.layers import Merge  # noqa: E402
+from face_tracker_ros.training.networks.own_gazes import OwnGazes  # noqa: E402
 from face_tracker_ros.training.networks.patches import PatchBank  # noqa: E402
 from face_tracker_ros.training.networks.tasks import EyeTask, HeadTask  # noqa: E402
 from face_tracker_ros.training.networks.train import Optimiser  # noqa: E402
@@ -40,11 +41,12 @@ CPU = torch.device("cpu")
 
 class OneTilePool:
     def __init__(self, *tile):
-        self.tiles = [torch.as_tensor(column)[None] for column in tile]
+        self.tiles = [torch.stack(2 * [torch.as_tensor(column)]) for column in tile]
+        self.photos = 2
         self.clutter = Clutter(torch.full((1, 64, 64), 200), torch.zeros(1, 2, 8, 8), torch.zeros(1, DOTS_PX, DOTS_PX))
 
     def draw(self, count, photo_share, paired=True):
-        return [column.expand(count, *column.shape[1:]) for column in self.tiles], torch.ones(count, dtype=torch.bool)
+        return [column[count * [0]] for column in self.tiles], torch.ones(count, dtype=torch.bool)
 
 
 def one_face():
@@ -113,6 +115,30 @@ def test_a_few_steps_lower_every_objective(make):
         optimiser.step()
         history.append(step.detach())
     assert (history[-1] < 0.9 * history[0]).all()
+
+
+class ReadsFacing(torch.nn.Module):
+    """Takes each eye's gaze from the direction given with it, too small and off centre."""
+
+    def forward(self, grey, facing):
+        rows = torch.zeros(len(grey), 1, eyes.OUTPUTS)
+        rows[:, 0, eyes.GAZE], rows[:, 0, eyes.LOG_GAZE_ERROR] = facing / 2 + torch.tensor([0, 0.1]), -3
+        return rows
+
+
+def test_own_gaze_labels_take_their_zero_and_scale_from_the_known_gazes():
+    at_lens, at_marker, unknown, shut = (0, 0), (0.2, 0.3), (-0.1, 0.2), (0.1, 0.1)
+    true = torch.tensor([[(x, y), (-x, y)] for x, y in (at_lens, at_marker, unknown, shut)]).flatten(0, 1)
+    pool = one_eye()
+    pool.tiles, pool.photos = [column[8 * [0]] for column in pool.tiles], 8
+    tile = eye_tiles.EyeTile(*pool.tiles)
+    tile.facing[:], tile.gaze[:4], tile.gaze[4:], tile.closed[6:] = true, true[:4], torch.nan, 1
+    gazes = OwnGazes(pool)
+    assert tile.gaze.isnan().all()
+    gazes.label(ReadsFacing())
+    assert torch.allclose(tile.gaze[:6], true[:6], atol=1e-5)
+    assert tile.gaze[6:].isnan().all()
+    assert torch.allclose(gazes.offset(ReadsFacing()), torch.tensor([0, 0.1]))
 
 
 def test_the_lips_close_up_is_centred_on_its_anchors():

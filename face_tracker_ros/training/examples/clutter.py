@@ -51,8 +51,8 @@ def dots(rng: np.random.Generator) -> np.ndarray:
     light, sigma_px = np.zeros((side, side), np.float32), spacing_px * rng.uniform(0.08, 0.2)
     strengths = (rng.random(places.shape[1]) < rng.choice([0.6, 1, 1])) * (1 - rng.random(places.shape[1]) ** 4 / 2)
     light[tuple(places.astype(int) % side)] = strengths * 2 * np.pi * sigma_px**2
-    light = cv2.resize(cv2.GaussianBlur(light, (0, 0), sigma_px), (DOTS_PX, DOTS_PX), interpolation=cv2.INTER_AREA)
-    return cv2.convertScaleAbs(light, alpha=230)
+    dots = cv2.resize(cv2.GaussianBlur(light, (0, 0), sigma_px), (DOTS_PX, DOTS_PX), interpolation=cv2.INTER_AREA)
+    return cv2.convertScaleAbs(dots, alpha=230)
 
 
 def _piece(photos: list[np.ndarray], rng: np.random.Generator) -> np.ndarray:
