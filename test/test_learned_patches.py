@@ -6,10 +6,10 @@ import pytest
 from scipy.spatial.transform import Rotation
 from scipy.stats import chi2
 
-from face_tracker_ros import FaceTracker, triangles
+from face_tracker_ros import Camera, Config, FaceTracker, triangles
 from face_tracker_ros.model.archive import SHIPPED
 from face_tracker_ros.synthetic.cabin import cabin, with_hand
-from face_tracker_ros.synthetic.driver import ArtificialDriver
+from face_tracker_ros.synthetic.driver import ArtificialDriver, drive
 from face_tracker_ros.synthetic.motion import SEAT_M, turned
 from face_tracker_ros.tracking.detection.proposal_network import ProposalNetwork
 
@@ -63,6 +63,17 @@ def test_covered_points_lose_their_confidence_and_the_fit_its_quality(camera, dr
     assert covered.confidence[48:68].mean() < 0.3
     assert covered.quality < clear.quality
     assert covered.pose.covariance[3:, 3:].trace() > clear.pose.covariance[3:, 3:].trace()
+
+
+@pytest.mark.parametrize("person", [325, 331, 337])
+def test_a_fit_does_not_shrink_on_to_what_a_rising_hand_leaves(person):
+    camera = Camera.default(400, 300)
+    tracker = FaceTracker(Config(fallback=False), camera)
+    for step, frame in enumerate(list(drive(person, 139, camera))[25:73]):
+        hand = frame.landmarks[30] + (0, 29.75 + 127.5 * abs(step - 31.5) / 16.5)
+        for face in tracker.process(with_hand(frame.image, hand, 76.5) if step >= 15 else frame.image, step / 30):
+            error_px = np.linalg.norm(face.landmarks - frame.landmarks, axis=1)[17:68].mean()
+            assert error_px < 0.15 * np.ptp(frame.landmarks[:68], axis=0).max()
 
 
 def test_the_far_eye_is_hidden_in_profile(camera, driver):

@@ -112,21 +112,19 @@ class Monitor:
         gaze, limit_deg = sight.eyes.gaze, config.attention_angle_deg
         looking = gaze.direction.tolist() if gaze else None
         vague = gaze is not None and gaze.error_deg > limit_deg
-        target: Point | None
+        target: Point | None = mounted
+        gaze_target = target
         if config.attention_target == "camera":
             x, y, z = sight.head.translation.tolist()
             distance = math.hypot(x, y, z)
-            target = -x / distance, -y / distance, -z / distance
-        elif mounted:
-            target = mounted
-        else:
+            target = gaze_target = -x / distance, -y / distance, -z / distance
+        elif not mounted:
             self._head_ahead.learn(facing, up, period_s)
             if looking and not vague:
                 self._gaze_ahead.learn(looking, up, period_s)
-            target = self._head_ahead.direction
+            target, gaze_target = self._head_ahead.direction, self._gaze_ahead.direction
         if target is None:
             return None
-        gaze_target = target if config.attention_target == "camera" or mounted else self._gaze_ahead.direction
         if looking and gaze_target and not (vague and angle_deg(looking, gaze_target) < limit_deg):
             facing, target = looking, gaze_target
         elif gaze_target is not target:

@@ -12,7 +12,7 @@ cdef double LAPLACE_TO_GAUSS = 1 / 3.0
 
 
 cdef class Framer:
-    """Each crop has a row of `anchors` and one of `points`: indices of the first `count` points. Odd crops are mirrored.
+    """Each crop has a row of `anchors` and one of `points`: indices below `count`. Odd crops are mirrored.
 
     The points are those of the network's rows, with -1 for a row that is not used.
     """

@@ -61,7 +61,8 @@ cdef class PoseFilter:
             raise ValueError("an array has the wrong shape")
         if self.started:
             turn_between(self.rotation, &rotation[0, 0], gap)
-            share = lag(&self.turning, POSE, gap, elapsed_s, sqrt(covariance[3, 3] + covariance[4, 4] + covariance[5, 5]))
+            share = lag(&self.turning, POSE, gap, elapsed_s,
+                        sqrt(covariance[3, 3] + covariance[4, 4] + covariance[5, 5]))
             gap[:] = [-share * gap[0], -share * gap[1], -share * gap[2]]
             turn(&rotation[0, 0], gap)
             distance, before = length(&translation[0]), length(self.translation)

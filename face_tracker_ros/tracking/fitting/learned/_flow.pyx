@@ -43,7 +43,8 @@ cdef class Flow:
                  double least_facing):
         cdef Py_ssize_t i, j, k
         cdef double facing, contrast = 0
-        if not (crop.shape[0] == crop.shape[1] and points.shape[0] == confidence.shape[0] == normals.shape[0] <= MOST_POINTS
+        if not (crop.shape[0] == crop.shape[1]
+                and points.shape[0] == confidence.shape[0] == normals.shape[0] <= MOST_POINTS
                 and camera_from_view.shape[0] == camera_from_view.shape[1] == rotation.shape[0] == rotation.shape[1]
                 == translation.shape[0] == points.shape[1] == normals.shape[1] == 3):
             raise ValueError("an array has the wrong shape")
@@ -116,12 +117,14 @@ cdef class Flow:
                             - (pixel[axis] - (size - 1) / 2.0) * self.view[3 * j + 2]) / depth
             for j in range(3):
                 k = (j + 1) % 3
-                slope[3 + j] = (point[k] - origin[k]) * slope[3 - j - k] - (point[3 - j - k] - origin[3 - j - k]) * slope[k]
+                slope[3 + j] = ((point[k] - origin[k]) * slope[3 - j - k]
+                                - (point[3 - j - k] - origin[3 - j - k]) * slope[k])
         crop += (<Py_ssize_t>(pixel[1] + 0.5) - REACH) * size + <Py_ssize_t>(pixel[0] + 0.5) - REACH
         for k in range(AREA):
             at = crop + k // SIDE * size + k % SIDE
             window.grey[k] = at[0]
-            window.gradient[0][k], window.gradient[1][k] = (at[1] - (at - 1)[0]) * 0.5, (at[size] - (at - size)[0]) * 0.5
+            window.gradient[0][k] = (at[1] - (at - 1)[0]) * 0.5
+            window.gradient[1][k] = (at[size] - (at - size)[0]) * 0.5
         centre(window.grey)
         centre(window.gradient[0])
         centre(window.gradient[1])
@@ -154,7 +157,8 @@ cdef class Flow:
             for j in range(SIDE):
                 at = crop + (<Py_ssize_t>y + j) * size + <Py_ssize_t>x
                 for k in range(SIDE):
-                    above, below = at[k] + right * (at[k + 1] - at[k]), at[size + k] + right * (at[size + k + 1] - at[size + k])
+                    above = at[k] + right * (at[k + 1] - at[k])
+                    below = at[size + k] + right * (at[size + k + 1] - at[size + k])
                     miss[j * SIDE + k] = window.grey[j * SIDE + k] - above - down * (below - above)
             centre(miss)
             misfit = dot(miss, miss) / (change * window.contrast)

@@ -73,7 +73,8 @@ cdef class Matcher:
                 continue
             views = &self.patches[i, 0, 0]
             for k in range(CHANNELS):
-                patch[k] = views[k] + x * views[CHANNELS + k] + y * views[2 * CHANNELS + k] + z * views[3 * CHANNELS + k]
+                patch[k] = (views[k] + x * views[CHANNELS + k] + y * views[2 * CHANNELS + k]
+                            + z * views[3 * CHANNELS + k])
             respond(&channels[0, 0, 0], patch, &self.found[i, 0], matched)
             for k in range(READINGS):
                 readings[k] = dot(&self.readers[i, k, 0], matched) + self.readers[i, k, CHANNELS]
@@ -95,7 +96,8 @@ cdef class Matcher:
         cdef double point[3]
         cdef double pull, sharpness, misses = 0, in_sight = 1e-6
         if not (self.count <= total == self.normals.shape[0] <= misfit.shape[0] and fitted.shape[1] == 3
-                and rotation.shape[0] == rotation.shape[1] == camera_from_view.shape[0] == camera_from_view.shape[1] == 3):
+                and rotation.shape[0] == rotation.shape[1] == 3
+                and camera_from_view.shape[0] == camera_from_view.shape[1] == 3):
             raise ValueError("an array has the wrong shape")
         points, confidences, precisions = np.empty((total, 3)), np.empty(total), np.empty(self.count)
         cdef double[:, ::1] placed = points
