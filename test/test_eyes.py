@@ -9,6 +9,7 @@ from face_tracker_ros.synthetic.cabin import with_hand
 from face_tracker_ros.synthetic.eyeballs import line_of_sight
 from face_tracker_ros.synthetic.motion import turned
 from face_tracker_ros.synthetic.people import Expression
+from face_tracker_ros.tracking.features.openness import LEARNED_LIPS, mouth_openness
 
 SHUT = Expression(right_eye_closed=1, left_eye_closed=1)
 
@@ -89,3 +90,13 @@ def test_a_mouth_behind_a_hand_is_unknown():
     covered = openness(with_hand(image, tuple(truth[57] + (0, 25)), 65))
     assert covered.mouth is None
     assert covered.left_eye > 0.4
+
+
+@pytest.mark.parametrize(
+    "jaw_open, upper, lower, known", [(0, 0.8, 0.8, True), (0, 1, 0.6, False), (1, 0.6, 0.45, True), (1, 1, 0.2, False)]
+)
+def test_both_lips_must_be_seen_and_the_more_surely_the_narrower_their_gap(jaw_open, upper, lower, known):
+    points, confidence = settled(scene(Actor())).points_3d.copy(), np.ones(238)
+    points[[65, 67]] += jaw_open * 0.4 * (points[8] - points[27])
+    confidence[[61, 63]], confidence[[65, 67]] = upper, lower
+    assert (mouth_openness(points, confidence, LEARNED_LIPS) is not None) == known

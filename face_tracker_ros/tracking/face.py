@@ -10,7 +10,7 @@ import numpy as np
 from face_tracker_ros.tracking.attention.monitor import Attention
 from face_tracker_ros.tracking.features.expression import FittedExpression
 from face_tracker_ros.tracking.features.eyes import Eyes, EyeState, Gaze
-from face_tracker_ros.tracking.features.openness import Openness, mouth_openness
+from face_tracker_ros.tracking.features.openness import Openness
 from face_tracker_ros.tracking.geometry.head import FRONTAL
 
 if TYPE_CHECKING:
@@ -86,6 +86,7 @@ class Face:
     """(238, 3), in metres, in the camera's optical frame."""
     attention: Attention = field(default_factory=Attention)
     _eyes: Eyes = field(default_factory=Eyes, repr=False)
+    _mouth: float | None = field(default=None, repr=False)
     _expression: FittedExpression | None = field(default=None, repr=False)
 
     @property
@@ -106,8 +107,7 @@ class Face:
     @property
     def openness(self) -> Openness:
         """Of each eye and the mouth. Unknown in fallback, which does not follow the lids."""
-        mouth = None if self.points_3d is None else mouth_openness(self.points_3d, self.confidence)
-        return Openness(*self._eyes.openness, mouth)
+        return Openness(*self._eyes.openness, self._mouth)
 
 
 def _angles_deg(rotation: np.ndarray) -> tuple[float, float, float]:

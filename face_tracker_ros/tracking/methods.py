@@ -15,7 +15,7 @@ from face_tracker_ros.model.shape import INNER
 from face_tracker_ros.tracking.detection.detectors import CascadeDetector, Detector, NetworkDetector, box_of
 from face_tracker_ros.tracking.features.closeups import CloseUps
 from face_tracker_ros.tracking.features.eyes import EyeReader, Eyes, Visibility
-from face_tracker_ros.tracking.features.openness import eye_openness
+from face_tracker_ros.tracking.features.openness import GREY_LIPS, LEARNED_LIPS, eye_openness, mouth_openness
 from face_tracker_ros.tracking.fitting.appearance import Appearance
 from face_tracker_ros.tracking.fitting.fit import Fit
 from face_tracker_ros.tracking.fitting.grey import START_DISTANCES, GreyPatches
@@ -81,6 +81,9 @@ class Method:
         """Of an accepted fit. Their points may be sharpened in place."""
         return Eyes(openness=eye_openness(fit.points, fit.confidence))
 
+    def read_mouth(self, fit: Fit) -> float | None:
+        return mouth_openness(fit.points, fit.confidence, GREY_LIPS)
+
 
 class LearnedMethod(Method):
     refit_s = COAST_S
@@ -118,6 +121,9 @@ class LearnedMethod(Method):
     def read_eyes(self, frame: Frame, fit: Fit, visibility: Visibility) -> Eyes:
         assert fit.evidence
         return self._eyes.read(frame, fit, fit.evidence.precision, visibility)
+
+    def read_mouth(self, fit: Fit) -> float | None:
+        return mouth_openness(fit.points, fit.confidence, LEARNED_LIPS)
 
 
 class GreyMethod(Method):

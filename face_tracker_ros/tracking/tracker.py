@@ -12,7 +12,6 @@ from face_tracker_ros.tracking.detection.region import in_region
 from face_tracker_ros.tracking.detection.schedule import Missing, Search
 from face_tracker_ros.tracking.face import Face, Pose, State
 from face_tracker_ros.tracking.features.expression import FittedExpression
-from face_tracker_ros.tracking.features.openness import mouth_openness
 from face_tracker_ros.tracking.fitting.fit import Fit
 from face_tracker_ros.tracking.fitting.learned import keyframe
 from face_tracker_ros.tracking.fitting.observation import Observation
@@ -174,14 +173,14 @@ class FaceTracker:
         head = track.steadied(fit, eyes, frame.time_s)
         covariance = with_lens_doubt(fit.covariance, head.translation) if frame.camera.assumed else fit.covariance
         pose = Pose(head.rotation, head.translation, covariance, self._ahead_from_camera)
-        sight = Sight(head, eyes, mouth_openness(fit.points, fit.confidence), fit.fingerprint)
+        sight = Sight(head, eyes, self._method.read_mouth(fit), fit.fingerprint)
         attention, expression = (
             self._watch.see(frame, track.id, sight),
             FittedExpression(self._method.blends, head.shape),
         )
         return Face(
             track.id, primary, State.TRACKING, frame.camera.project(fit.points), fit.confidence, fit.quality, pose,
-            fit.points, attention, eyes, expression,
+            fit.points, attention, eyes, sight.mouth, expression,
         )  # fmt: skip
 
     def idle(self, elapsed_s: float) -> None:
