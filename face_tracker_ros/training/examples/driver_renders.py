@@ -19,6 +19,12 @@ _CAMERA = Camera(TILE_PX, TILE_PX, PX_PER_M * _DISTANCE_M, PX_PER_M * _DISTANCE_
 _BLACK = np.zeros((TILE_PX, TILE_PX, 3), np.uint8)
 
 
+def cut_out(on_black: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A render's grey levels and its opacity."""
+    grey = cv2.cvtColor(on_black, cv2.COLOR_BGR2GRAY)
+    return grey, cv2.blur(cv2.erode((grey > 0).astype(np.float32), np.ones((3, 3))), (3, 3))
+
+
 class DriverRenderer:
     def __init__(self, tiler: Tiler, shape: ShapeModel) -> None:
         gestures = shipped_people().modes[IDENTITY_MODES:-1, :SEARCHED]
@@ -39,8 +45,7 @@ class DriverRenderer:
             image, points = driver.render(
                 _CAMERA, rotation, (0, 0, _DISTANCE_M) - rotation @ CENTRE_M, expression, _BLACK
             )
-            grey = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
-            opacity = cv2.blur(cv2.erode((grey > 0).astype(np.float32), np.ones((3, 3))), (3, 3))
+            grey, opacity = cut_out(image)
             blends = PointMesh.blends(np.array(expression[:4]) @ self._modes)
             yield self._tiler.tile(
                 grey, opacity, points[:SEARCHED], np.ones(SEARCHED), rotation, _DISTANCE_M, blends, 0

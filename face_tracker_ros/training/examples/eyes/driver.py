@@ -1,6 +1,5 @@
 """The artificial driver's right eye. It is drawn in another way than the renders, so their quirks prove nothing."""
 
-import cv2
 import numpy as np
 
 from face_tracker_ros.camera import Camera
@@ -9,6 +8,7 @@ from face_tracker_ros.synthetic.driver import ArtificialDriver
 from face_tracker_ros.synthetic.eyeballs import line_of_sight
 from face_tracker_ros.synthetic.motion import turned
 from face_tracker_ros.synthetic.people import Expression
+from face_tracker_ros.training.examples.driver_renders import cut_out
 from face_tracker_ros.training.examples.eyes import tiles
 from face_tracker_ros.training.examples.tiles import levelling
 
@@ -33,7 +33,6 @@ def _eye(driver: ArtificialDriver, rng: np.random.Generator) -> tiles.EyeTile:
     left, up = rng.uniform((-0.65, -0.65), (0.65, 0.4))
     translation = (0, 0, _DISTANCE_M) - rotation @ driver.at_rest[[36, 39]].mean(0)
     image, pixels = driver.render(_CAMERA, rotation, translation, Expression(closure, closure, 0, 0, left, up), _BLACK)
-    grey = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
-    opacity = cv2.blur(cv2.erode((grey > 0).astype(np.float32), np.ones((3, 3))), (3, 3))
+    grey, opacity = cut_out(image)
     points, gaze = (pixels[RIGHT_EYE] - tiles.MIDDLE_PX) / tiles.PX_PER_MM, rotation @ line_of_sight(left, up)
     return tiles.rendered_tile(grey, opacity, points, rotation, gaze, tiles.in_sight(rotation), closure)
