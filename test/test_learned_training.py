@@ -29,7 +29,7 @@ from face_tracker_ros.training.examples.eyes import tiles as eye_tiles  # noqa: 
 from face_tracker_ros.training.examples.head_crops import Framing, HeadCropper  # noqa: E402
 from face_tracker_ros.training.examples.randomness import BatchRandom  # noqa: E402
 from face_tracker_ros.training.networks.closeups import CloseUpObjective  # noqa: E402
-from face_tracker_ros.training.networks.layers import Merge  # noqa: E402
+from face_tracker_ros.training.networks.layers import Merge, mixed_precision  # noqa: E402
 from face_tracker_ros.training.networks.own_gazes import OwnGazes  # noqa: E402
 from face_tracker_ros.training.networks.patches import PatchBank  # noqa: E402
 from face_tracker_ros.training.networks.tasks import EyeTask, HeadTask  # noqa: E402
@@ -95,6 +95,14 @@ def test_the_compiled_search_gives_what_was_trained():
     assert matcher.targets == pytest.approx(found + readings[:, :2], abs=0.01)
     assert matcher.weights[:, 0] == pytest.approx(np.exp(readings[:, 2]) / np.sqrt(3), rel=0.01)
     assert matcher.visibility == pytest.approx(1 / (1 + np.exp(-readings[:, 5])), abs=0.002)
+
+
+@pytest.mark.parametrize("native, precision", [(False, torch.float32), (True, torch.bfloat16)])
+def test_a_processor_trains_in_16_bits_only_if_it_has_instructions_for_them(monkeypatch, native, precision):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx2": True, "avx512_bf16": native})
+    values = torch.ones(2, 2)
+    with mixed_precision(values):
+        assert (values @ values).dtype == precision
 
 
 def test_merging_repeats_each_coarse_cell():

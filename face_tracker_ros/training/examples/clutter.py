@@ -35,7 +35,7 @@ def scene(photos: list[np.ndarray], rng: np.random.Generator) -> np.ndarray:
             cv2.ellipse(mask, centre.tolist(), size.tolist(), rng.uniform(0, 180), 0, 360, (255,), -1)
         else:
             cv2.line(mask, centre.tolist(), rng.integers(0, SCENE_PX, 2).tolist(), (255,), int(size[0]) // 3 + 1)
-        shift = rng.integers(0, SCENE_PX, 2)
+        shift = rng.integers(0, SCENE_PX, 2).tolist()
         fill = cv2.convertScaleAbs(np.roll(image, shift, (0, 1)), alpha=rng.random() ** 2, beta=rng.uniform(0, 160))
         cv2.copyTo(fill, mask, image)
     return cv2.GaussianBlur(image, (0, 0), rng.uniform(0.3, 1))

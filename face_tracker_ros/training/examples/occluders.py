@@ -68,7 +68,7 @@ def occluder(picture: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     elif kind < 0.6:
         _cup(relief, paint, rng)
     elif kind < 0.72:  # A wheel's rim, a belt, a microphone's arm.
-        radius, half = rng.choice([150, 300, 5000]), rng.uniform(3, 24)
+        radius, half = float(rng.choice([150, 300, 5000])), rng.uniform(3, 24)
         rise = half**2 - (np.hypot(_X, _Y - radius) - radius) ** 2
         relief.add(np.sqrt(abs(rise)) * rng.random(), rise > 0, paint)
     elif kind < 0.86:  # A microphone, a bottle, food, a dummy.
@@ -84,7 +84,7 @@ def occluder(picture: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         folds = cv2.resize(rng.normal(0, rng.choice([0, 6]), (12, 12)), _X.shape, interpolation=cv2.INTER_CUBIC)
         relief.add(folds + 2 * cv2.distanceTransform(inside, cv2.DIST_L2, 3).clip(max=4), inside > 0, paint)
     if kind >= 0.4 and not 0.6 <= kind < 0.72 and rng.random() < 0.6:
-        _hand(relief, skin, rng, rng.normal((rng.choice([-45, 45]), 35, 15), 12), rng.uniform(0.5, 1.1))
+        _hand(relief, skin, rng, rng.normal((float(rng.choice([-45, 45])), 35, 15), 12), rng.uniform(0.5, 1.1))
     return relief.lit(rng)
 
 

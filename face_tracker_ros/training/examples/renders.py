@@ -120,7 +120,7 @@ class Renderer:
         u, v, mirror_u, mirror_v, direct, mirrored, paint, grain, grain_u, grain_v, shade, shine = cv2.split(values)
         photo, scene = skin.photo.grey, self._pack.scenes[rng.integers(len(self._pack.scenes))]
         albedo = paint + direct * cv2.remap(photo, u, v, cv2.INTER_CUBIC)
-        albedo += mirrored * cv2.remap(photo, mirror_u, mirror_v, cv2.INTER_LINEAR)
+        albedo = albedo + mirrored * cv2.remap(photo, mirror_u, mirror_v, cv2.INTER_LINEAR)
         pattern = cv2.remap(scene, grain_u, grain_v, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT) / 100 - 1.1
         albedo *= 1 + grain * (pattern + 0.14 * rng.standard_normal(albedo.shape, np.float32))
         grey = (shade * (albedo.clip(0) / skin.tone) ** GAMMA + shine).clip(0) ** (1 / GAMMA)

@@ -14,7 +14,7 @@ from face_tracker_ros.training.examples.augment import Severity
 from face_tracker_ros.training.examples.head_crops import Batch, Framing, HeadCropper
 from face_tracker_ros.training.examples.pool import Pool
 from face_tracker_ros.training.examples.randomness import BatchRandom
-from face_tracker_ros.training.networks.layers import Residual, conv, levelled
+from face_tracker_ros.training.networks.layers import Residual, conv, levelled, mixed_precision
 from face_tracker_ros.training.networks.losses import Figures, disagreement, length, mean, partner
 
 MILD = Severity(occluder=0.3, shadow=0.08, harsh_exposure=0.1, defocus=0.2, dots=0.05, coarse=0.06, coarsest=3.5)
@@ -39,7 +39,7 @@ class CloseUpNetwork(nn.Module):
 
     def forward(self, grey: Tensor) -> Tensor:
         crops = grey.view(-1, 1, spec.SIZE_PX, spec.SIZE_PX)
-        with torch.autocast(grey.device.type, torch.bfloat16, enabled=self.training, cache_enabled=False):
+        with mixed_precision(grey, self.training):
             gist = self.body(self.stem(levelled(crops, crops)))
         return self.summary(gist.float().flatten(1)).view(grey.shape[0], -1, spec.COLUMNS)
 

@@ -12,7 +12,7 @@ from face_tracker_ros.training.examples.augment import Augmenter, Severity, time
 from face_tracker_ros.training.examples.eyes import tiles
 from face_tracker_ros.training.examples.pool import Pool
 from face_tracker_ros.training.examples.randomness import BatchRandom
-from face_tracker_ros.training.networks.layers import Residual, conv, levelled
+from face_tracker_ros.training.networks.layers import Residual, conv, levelled, mixed_precision
 from face_tracker_ros.training.networks.losses import Figures, length, mean
 
 SEVERITY = Severity(
@@ -43,7 +43,7 @@ class EyeNetwork(nn.Module):
 
     def forward(self, grey: Tensor, facing: Tensor) -> Tensor:
         crops = grey.view(-1, 1, spec.HEIGHT_PX, spec.WIDTH_PX)
-        with torch.autocast(grey.device.type, torch.bfloat16, enabled=self.training, cache_enabled=False):
+        with mixed_precision(grey, self.training):
             gist = self.body(self.stem(levelled(crops, crops[:, :, 8:24, 10:38])))
         hidden = self.mix(torch.cat([gist.float().flatten(1), 4 * facing.view(-1, 2)], 1)).relu()
         return (self.summary(hidden) * self.units).view(grey.shape[0], -1, spec.OUTPUTS)  # type: ignore[operator]

@@ -59,6 +59,11 @@ def levelled(grey: Tensor, sample: Tensor) -> Tensor:
     return torch.tanh((grey - mean) / (4 * (sample - mean).abs().mean((2, 3), keepdim=True) + 6))
 
 
-def mixed_precision(grey: Tensor) -> torch.autocast:
+def has_bfloat16(device: torch.device) -> bool:
+    """A processor without instructions for it would emulate it, some twenty times slower than 32 bits."""
+    return device.type != "cpu" or any(has for name, has in torch.cpu.get_capabilities().items() if "bf16" in name)
+
+
+def mixed_precision(grey: Tensor, training: bool = True) -> torch.autocast:
     """In training, 16 bits are enough for the convolutions."""
-    return torch.autocast(grey.device.type, torch.bfloat16, cache_enabled=False)
+    return torch.autocast(grey.device.type, torch.bfloat16, training and has_bfloat16(grey.device), cache_enabled=False)

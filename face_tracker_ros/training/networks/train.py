@@ -11,6 +11,7 @@ from torch import nn
 
 from face_tracker_ros.files import replacing
 from face_tracker_ros.training.examples.pool import Pool
+from face_tracker_ros.training.networks.layers import has_bfloat16
 from face_tracker_ros.training.networks.losses import Figures
 from face_tracker_ros.training.networks.tasks import Task
 
@@ -27,6 +28,7 @@ class Optimiser:
         hidden = [name for name, value in named.items() if value.ndim == 4 and not ("stem" in name or "summ" in name)]
         self._kernels = [named.pop(name) for name in hidden]
         self._momenta = [torch.zeros_like(kernel) for kernel in self._kernels]
+        self._precision = torch.bfloat16 if has_bfloat16(device) else torch.float32
         on_gpu = device.type == "cuda"
         self._adam = torch.optim.Adam(named.values(), self.rate, (0.9, 0.99), capturable=on_gpu, fused=on_gpu)
 
@@ -35,7 +37,7 @@ class Optimiser:
         self._adam.step()
         for kernel, momentum in zip(self._kernels, self._momenta, strict=True):
             assert kernel.grad is not None
-            update = kernel.grad.lerp(momentum.lerp_(kernel.grad, 0.05), 0.95).flatten(1).bfloat16()
+            update = kernel.grad.lerp(momentum.lerp_(kernel.grad, 0.05), 0.95).flatten(1).to(self._precision)
             update = update / (update.norm() + 1e-7)
             for _ in range(5):
                 gram = update @ update.T

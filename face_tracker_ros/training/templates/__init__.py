@@ -41,7 +41,10 @@ def build(data: Path, work: Path, out: Path) -> None:
     codes = np.round(_LEVELS * textures).astype(np.int8)
     ratio = _response_ratio(faces.verification, shape, TemplateBank.of(shape, features, codes))
     pictorial = build_pictorial(tqdm(faces.training[:DETECTOR_FACES], "feature detectors"), ViolaJones(out))
-    bank = {"features": as_pairs(features).astype(np.float16), "codes": np.ascontiguousarray(codes.T)}
+    bank: dict[str, np.ndarray] = {
+        "features": as_pairs(features).astype(np.float16),
+        "codes": np.ascontiguousarray(codes.T),
+    }
     save_part(out, PART, replace(shape, response_ratio=ratio).arrays() | bank | pictorial.arrays())
 
 
