@@ -49,6 +49,14 @@ def test_events_have_the_same_times_at_any_rate(rate_hz):
     assert events == [("blink", 2, 0.2), ("closure", 4.2, 1.5), ("away", 7.7, 3), ("yawn", 12.7, 2)]
 
 
+@pytest.mark.parametrize(
+    "seen, attending", [(sight(), True), (sight(eyes=None), None), (sight(head=(40, 0), eyes=None), False)]
+)
+def test_a_doubtful_pose_alone_never_reads_as_attentive(seen, attending):
+    (end,), _ = watch((1, seen._replace(sure=False)))
+    assert end.attending is attending
+
+
 def test_lids_that_dip_for_a_moment_blink_and_lids_that_stay_low_do_not():
     low = sight()._replace(eyes=sight().eyes._replace(closed_logit=-2.5))
     alert = sight()._replace(eyes=sight().eyes._replace(closed_logit=-9.0))

@@ -173,7 +173,7 @@ class FaceTracker:
         head = track.steadied(fit, eyes, frame.time_s)
         covariance = with_lens_doubt(fit.covariance, head.translation) if frame.camera.assumed else fit.covariance
         pose = Pose(head.rotation, head.translation, covariance, self._ahead_from_camera)
-        sight = Sight(head, eyes, self._method.read_mouth(fit), fit.fingerprint)
+        sight = Sight(head, eyes, self._method.read_mouth(fit), fit.fingerprint, seen.sure)
         attention, expression = (
             self._watch.see(frame, track.id, sight),
             FittedExpression(self._method.blends, head.shape),

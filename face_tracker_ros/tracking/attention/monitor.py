@@ -39,6 +39,8 @@ class Sight(NamedTuple):
     mouth: float | None
     fingerprint: object
     """It changes whenever the face's pixels do."""
+    sure: bool = True
+    """Whether the pose can be relied on."""
 
 
 class Monitor:
@@ -107,7 +109,7 @@ class Monitor:
         return [spell.event(face_id, kind)]
 
     def _is_away(self, sight: Sight, config: Config, mounted: Point | None, period_s: float) -> bool | None:
-        """By the gaze, and without one by the head. A vague gaze can tell only that they look away."""
+        """By the gaze, and without one by the head. A vague gaze or pose can tell only that they look away."""
         facing, _, up = sight.head.rotation.T.tolist()
         gaze, limit_deg = sight.eyes.gaze, config.attention_angle_deg
         looking = gaze.direction.tolist() if gaze else None
@@ -133,4 +135,5 @@ class Monitor:
             limit_deg *= 1 - HYSTERESIS if self._away_now else 1 + HYSTERESIS
         away = angle_deg(facing, target) > limit_deg
         self._looking_down = away and self._away.duration_s > 0.15 and is_below(facing, target, up)
-        return away
+        clear = sight.sure or (gaze is not None and gaze.error_deg < config.attention_angle_deg / 2)
+        return away if away or clear else None
