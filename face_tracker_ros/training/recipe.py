@@ -73,7 +73,7 @@ class Recipe:
             self._once(f"pack{number}.done", partial(self._pack, own, bool(self.start or number)))
             self._once(f"round{number}.done", partial(self._heads, number, share))
         if self.data:
-            for number, share in enumerate((1.0,) if self.start else EYE_ROUND_SHARES):
+            for number, share in enumerate(EYE_ROUND_SHARES):
                 self._once(f"eyes{number}.done", partial(self._eyes, number, share))
             if (self.work / "teacher.npz").exists():
                 self._once("blends.done", partial(blends.build, self.data, self.work, self.out))
@@ -147,7 +147,9 @@ class Recipe:
         with closing(Pool(source, seed, 8 * self.batch, best_device())) as pool:
             torch.manual_seed(seed)
             schedule = Schedule(max(1, round(share * self.steps)), 2 * self.batch, rate, minutes)
-            self._train(EyeTask(pool), pool, f"eyes{number}.pt", schedule, bool(self.start or number))
+            self._train(
+                EyeTask(pool, self_taught=number > 0), pool, f"eyes{number}.pt", schedule, bool(self.start or number)
+            )
 
     def _train(self, task: Task, pool: Pool, checkpoint: str, schedule: Schedule, onwards: bool) -> None:
         if onwards:

@@ -105,8 +105,9 @@ class AdaptationTask(HeadTask):
 class EyeTask:
     steps_per_lot = 2
 
-    def __init__(self, pool: Pool) -> None:
-        self._pool, self._device = pool, pool.tiles[0].device
+    def __init__(self, pool: Pool, self_taught: bool = False) -> None:
+        """If `self_taught`, the restored network labels the gaze in the photographs."""
+        self._pool, self._device, self._self_taught = pool, pool.tiles[0].device, self_taught
         self.networks: Any = EyeNetwork().to(self._device)
         self._own_gazes = OwnGazes(pool)
 
@@ -114,9 +115,9 @@ class EyeTask:
         return [EyeObjective(self._pool, BatchRandom(batch, self._device))]
 
     def restore(self, model: Path) -> None:
-        """The restored network also labels the photographs."""
         restore(self.networks, model, "eyes", *self._examples())
-        self._own_gazes.label(self.networks)
+        if self._self_taught:
+            self._own_gazes.label(self.networks)
 
     def export(self, model: Path) -> None:
         self.networks.shift_gaze(-self._own_gazes.offset(self.networks))
