@@ -14,7 +14,7 @@ CHECKS = [
     ("scan/cabin", {"pose_median_deg": (0, 3.9), "pose_within_10_pct": (91, 100), "pose_wrong_pct": (0, 1)}),
     ("biwi/biwi19", {"pose_median_deg": (0, 3.3), "pose_within_10_pct": (96, 100)}),
     ("bioid", {"landmark_median_pct": (0, 3.3), "landmark_failed_pct": (0, 1)}),
-    ("columbia", {"gaze_median_deg": (0, 7), "gaze_given_pct": (96, 100), "gaze_gain_yaw": (0.75, 1.2)}),
+    ("columbia", {"gaze_median_deg": (0, 6.7), "gaze_given_pct": (96, 100), "gaze_gain_yaw": (0.75, 1.2)}),
 ]
 ONE_STILL_IN = 5
 
