@@ -47,7 +47,8 @@ def test_the_far_eye_of_a_profile_is_unknown():
 def test_shut_eyes_are_not_called_open_and_up_to_45_degrees_are_closed_with_no_gaze(yaw_deg):
     faces = [settled(scene(Actor(person, angles_deg=(yaw_deg, 0, 0), expression=SHUT))) for person in range(4)]
     assert all(face.eyes != "open" for face in faces)
-    assert sum((face.eyes, face.gaze) == ("closed", None) for face in faces) >= (4 if abs(yaw_deg) <= 45 else 1 if abs(yaw_deg) < 70 else 0)
+    least = 4 if abs(yaw_deg) <= 45 else 1 if abs(yaw_deg) < 70 else 0
+    assert sum((face.eyes, face.gaze) == ("closed", None) for face in faces) >= least
 
 
 def test_a_wink_is_not_closed_eyes():
