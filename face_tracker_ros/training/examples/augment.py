@@ -109,21 +109,23 @@ class Augmenter:
         ripple = functional.interpolate(random.normal(0.1, 1, 4, 4), self._size, mode="bilinear")
         wave = ((self._field(random.uniform(-3, 3, 1)) + ripple) * random.log_uniform(1.2, 9, 1, 1, 1)).sin()
         shadow = ((wave + random.normal(0.4, 1, 1, 1)) * random.log_uniform(3, 40, 1, 1, 1)).sigmoid()
-        light = light * (1 - shadow * random.uniform(0.2, 0.75, 1, 1, 1) * random.chance(severity.shadow, 1, 1, 1))
+        light = light * (1 - shadow * random.uniform(0.2, 0.88, 1, 1, 1) * random.chance(severity.shadow, 1, 1, 1))
         angle = torch.where(random.chance(0.5), random.normal(0.25), random.uniform(-math.pi, math.pi))
         places = times(self.pixels * (2 / DOTS_PX), turning(angle)) + random.uniform(-0.3, 0.3, 1, 2)
         dots = self._sample_any(self._clutter.dots[:, None], places, "reflection") / 255
         return light * (1 + dots * random.log_uniform(1, 7, 1, 1, 1) * random.chance(severity.dots, 1, 1, 1))
 
     def _photograph(self, grey: Tensor) -> Tensor:
-        """Exposure, tone curve, grain, defocus and motion or sharpening, few pixels, sensor noise, and 8 bits."""
+        """Exposure, tone curve and knee, grain, defocus and motion or sharpening, few pixels, sensor noise, and 8 bits."""
         random, severity = self._random, self._severity
         rows, columns = (side // 4 for side in self._size)
         level = grey[:, :, rows:-rows, columns:-columns].mean((2, 3), keepdim=True) + 1
         harsh = random.chance(severity.harsh_exposure, 1, 1, 1)
         exposure = torch.where(harsh, random.log_uniform(0.05, 1.3, 1, 1, 1), random.uniform(0.25, 0.65, 1, 1, 1))
         exposure = exposure * severity.brightness
-        grey = 255 * ((grey.clamp(min=0) / level) ** random.log_uniform(0.6, 1.5, 1, 1, 1) * exposure).clamp(max=1)
+        grey = (grey.clamp(min=0) / level) ** random.log_uniform(0.6, 1.5, 1, 1, 1)
+        highlights = (grey - random.uniform(0.5, 1, 1, 1, 1)).clamp(min=0) * random.chance(0.1, 1, 1, 1)
+        grey = 255 * ((grey - highlights * random.uniform(0.4, 0.8, 1, 1, 1)) * exposure).clamp(max=1)
         grain = random.log_uniform(0.5, 14, 1, 1, 1) * random.chance(0.5, 1, 1, 1) * exposure.sqrt()
         grey = grey + torch.randn_like(grey) * grain
         coarse = random.chance(severity.coarse, 1, 1)

@@ -13,7 +13,7 @@ from face_tracker_ros.training.examples.pool import Pool
 from face_tracker_ros.training.examples.randomness import BatchRandom
 from face_tracker_ros.training.examples.tiles import PX_PER_M, TILE_PX
 
-SEVERE = Severity(occluder=0.27, shadow=0.2, harsh_exposure=0.25, defocus=0.45, dots=0.2, coarse=0.12, coarsest=3.5)
+SEVERE = Severity(occluder=0.27, shadow=0.2, harsh_exposure=0.25, defocus=0.45, dots=0.12, coarse=0.12, coarsest=3.5)
 _UPPER_LIP = 62
 
 

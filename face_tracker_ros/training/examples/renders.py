@@ -23,6 +23,8 @@ from face_tracker_ros.training.labels.tags import has_tag, shown_points
 
 NECK_M = np.array([-0.1, 0, -0.1], np.float32)
 GAMMA = 2.2
+SHADELESS = 0.15
+"""The share of heads with little shading, as under a flat lamp or a phone's night mode. The chin merges with the neck."""
 
 
 class Subject(NamedTuple):
@@ -193,7 +195,8 @@ class Renderer:
             self._openness ** rng.uniform(0.3, 1.5) * (1 + rng.uniform(0, 1.5) * to_fill.clip(0)) + strength * direct
         )
         gloss = rng.uniform(0, 0.7) ** 2 * to_half.clip(0.3) ** rng.uniform(8, 50)
-        return [shade, strength * direct * gloss]
+        relief = rng.uniform(0, 0.4) if rng.random() < SHADELESS else 1.0
+        return [shade**relief, relief * strength * direct * gloss]
 
 
 def _projection(rotation: np.ndarray, distance_m: float) -> Projection:
@@ -210,5 +213,7 @@ def random_rotation(rng: np.random.Generator) -> np.ndarray:
     kind = rng.random()
     yaw = rng.uniform(-105, 105) if kind < 0.7 else rng.normal(0, 25) if kind < 0.94 else rng.uniform(120, 240)
     pitch = rng.uniform(-75, 70) if rng.random() < 0.5 else rng.normal(-3, 20)
+    if rng.random() < 0.12:  # A camera by the mirror sees a look at the lap.
+        yaw, pitch = rng.normal(0, 22), rng.uniform(25, 60)
     rotation = FRONTAL @ Rotation.from_euler("YZ", [pitch, yaw], degrees=True).as_matrix()
     return levelling(rotation) @ rotation

@@ -110,6 +110,9 @@ class Wardrobe:
             look = look.painted(np.full_like(x, rng.uniform(0.3, 0.65)), tone, 0.03)
         if rng.random() < 0.8:
             collar = ramp(z + 0.45 * (x + 0.09) + rng.normal(0, 0.015), -0.135, -0.14) * (x < -0.035)
+            if rng.random() < 0.35:  # An open neck.
+                opening = abs(y) - rng.uniform(0.3, 0.7) * (z + rng.uniform(0.22, 0.3))
+                collar *= np.maximum(ramp(opening, 0, 0.004), x < -0.1)
             look = look.painted(collar, rng.uniform(10, 240), rng.uniform(0, 0.6))
         inside = np.where(mesh.part == Part.TEETH, rng.uniform(0.7, 1.5), rng.uniform(0.15, 0.6))
         look = look.painted(np.maximum(self._mouth, mesh.part == Part.TEETH), tone * inside * ramp(x, -0.05, 0) ** 2)
