@@ -123,6 +123,16 @@ def test_ahead_is_usable_after_two_seconds_and_a_long_look_at_a_phone_does_not_m
     assert events == [("away", 7, 90)]
 
 
+def test_ahead_is_learned_through_blinks_but_not_from_a_sleeper():
+    blinking = [(0.3, sight(eyes=None)), (0.2, sight(eyes="closed"))] * 4
+    ends, _ = watch(*blinking, (0.1, sight(head=(0, 30), eyes=None)), config=AHEAD)
+    assert ends[-1].attending is False
+    ends, _ = watch(
+        (2, sight(eyes=None)), (60, sight(head=(30, 0), eyes="closed")), (1, sight(eyes=None)), config=AHEAD
+    )
+    assert ends[-1].attending is True
+
+
 def test_the_mounting_gives_ahead_at_once():
     ends, _ = watch((0.1, sight((35, 0))), (0.1, sight()), config=AHEAD, mounted=turned(35)[:, 0].tolist())
     assert [end.attending for end in ends] == [True, False]

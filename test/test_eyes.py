@@ -56,6 +56,7 @@ def test_the_dark_frames_of_a_pulsed_lamp_say_nothing_of_the_eyes():
     seen = play(FaceTracker(camera=CAMERA), [lit, lit // 40] * 4)
     assert [face.eyes for (face,) in seen[::2]] == ["open"] * 4
     assert {(face.eyes, face.gaze) for faces in seen[1::2] for face in faces} == {(None, None)}
+    assert max(face.confidence[36:48].max() for faces in seen[1::2] for face in faces) < 0.1
 
 
 def test_a_wink_is_not_closed_eyes():

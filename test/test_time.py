@@ -29,11 +29,11 @@ def test_no_shape_filter_or_template_survives_a_jump(stamp):
     tracker = FaceTracker()
     play(tracker, [scene(Actor(angles_deg=(yaw, 0, 0))) for yaw in range(40, -1, -2)], start_s=11)
     (track,) = tracker._roster.tracks
-    before = track.appearance, track.pose_filter, track.eye_visibility
+    before = track.appearance, track.pose_filter, track.eye_memory
     assert track.appearance.shape.mean.any()
     assert ids(tracker.process(scene(Actor()), stamp)) == [1]
     assert not track.appearance.shape.mean.any()
-    assert not {*before} & {track.appearance, track.pose_filter, track.eye_visibility}
+    assert not {*before} & {track.appearance, track.pose_filter, track.eye_memory}
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,8 @@ from face_tracker_ros.model.shape import INNER
 from face_tracker_ros.tracking.blindness import is_black
 from face_tracker_ros.tracking.detection.detectors import CascadeDetector, Detector, NetworkDetector, box_of
 from face_tracker_ros.tracking.features.closeups import CloseUps
-from face_tracker_ros.tracking.features.eyes import EyeReader, Eyes, Visibility
+from face_tracker_ros.tracking.features.eye_memory import EyeMemory
+from face_tracker_ros.tracking.features.eyes import EyeReader, Eyes
 from face_tracker_ros.tracking.features.openness import GREY_LIPS, LEARNED_LIPS, eye_openness, mouth_openness
 from face_tracker_ros.tracking.fitting.appearance import Appearance
 from face_tracker_ros.tracking.fitting.fit import Fit
@@ -78,7 +79,7 @@ class Method:
     def sharpen(self, frame: Frame, fit: Fit) -> None:
         """Improve an accepted fit's points in place."""
 
-    def read_eyes(self, frame: Frame, fit: Fit, visibility: Visibility) -> Eyes:
+    def read_eyes(self, frame: Frame, fit: Fit, memory: EyeMemory) -> Eyes:
         """Of an accepted fit. Their points may be sharpened in place."""
         return Eyes(openness=eye_openness(fit.points, fit.confidence))
 
@@ -119,9 +120,9 @@ class LearnedMethod(Method):
         if self._closeups and fit.evidence and not fit.evidence.carried:
             self._closeups.sharpen(frame, fit, fit.evidence.precision)
 
-    def read_eyes(self, frame: Frame, fit: Fit, visibility: Visibility) -> Eyes:
+    def read_eyes(self, frame: Frame, fit: Fit, memory: EyeMemory) -> Eyes:
         assert fit.evidence
-        return self._eyes.read(frame, fit, fit.evidence.precision, visibility)
+        return self._eyes.read(frame, fit, fit.evidence.precision, memory)
 
     def read_mouth(self, fit: Fit) -> float | None:
         return mouth_openness(fit.points, fit.confidence, LEARNED_LIPS)

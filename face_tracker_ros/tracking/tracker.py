@@ -175,7 +175,7 @@ class FaceTracker:
             )
         self._method.sharpen(frame, fit)
         track.learn(frame, seen, frame.camera.project(fit.points))
-        eyes = self._method.read_eyes(frame, fit, track.eye_visibility)
+        eyes = self._method.read_eyes(frame, fit, track.eye_memory)
         head = track.steadied(fit, eyes, frame.time_s)
         covariance = with_lens_doubt(fit.covariance, head.translation) if frame.camera.assumed else fit.covariance
         pose = Pose(head.rotation, head.translation, covariance, self._ahead_from_camera)

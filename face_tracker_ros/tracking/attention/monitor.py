@@ -66,10 +66,12 @@ class Monitor:
             closed = None if sight.eyes.state is None else sight.eyes.state == "closed"
             unopened = sight.eyes.closed_logit is not None and closed is not False
             self._unopened_s = self._unopened_s + frame.period_s if unopened else 0.0
+            if not mounted and config.attention_target == "ahead" and self._closed.duration_s < config.min_closure_s:
+                self._learn_ahead(sight, config, frame.period_s)
             if closed and self._looking_down:  # The lids have followed the eyes.
                 closed, away = None, True
             elif not closed:
-                away = self._is_away(sight, config, mounted, frame.period_s)
+                away = self._is_away(sight, config, mounted)
             yawning = None if sight.mouth is None else sight.mouth > YAWN_OPENNESS
         ended = self._blinks.update(frame, face_id, sight.eyes if sight else Eyes(), closed)
         for spell, holds in ((self._away, away), (self._closed, closed), (self._yawn, yawning)):
@@ -113,7 +115,13 @@ class Monitor:
             return []
         return [spell.event(face_id, kind)]
 
-    def _is_away(self, sight: Sight, config: Config, mounted: Point | None, period_s: float) -> bool | None:
+    def _learn_ahead(self, sight: Sight, config: Config, period_s: float) -> None:
+        facing, _, up = sight.head.rotation.T.tolist()
+        self._head_ahead.learn(facing, up, period_s)
+        if (gaze := sight.eyes.gaze) and gaze.error_deg <= config.attention_angle_deg:
+            self._gaze_ahead.learn(gaze.direction.tolist(), up, period_s)
+
+    def _is_away(self, sight: Sight, config: Config, mounted: Point | None) -> bool | None:
         """By the gaze, and without one by the head. Doubtful evidence can tell only that they look away."""
         facing, _, up = sight.head.rotation.T.tolist()
         gaze, limit_deg = sight.eyes.gaze, config.attention_angle_deg
@@ -126,9 +134,6 @@ class Monitor:
             distance = math.hypot(x, y, z)
             target = gaze_target = -x / distance, -y / distance, -z / distance
         elif not mounted:
-            self._head_ahead.learn(facing, up, period_s)
-            if looking and not vague:
-                self._gaze_ahead.learn(looking, up, period_s)
             target, gaze_target = self._head_ahead.direction, self._gaze_ahead.direction
         if target is None:
             return None

@@ -9,15 +9,12 @@ import numpy as np
 from face_tracker_ros.model import eyes as spec
 from face_tracker_ros.model.closeups import Feature
 from face_tracker_ros.model.shape import RIGHT_EYE, ShapeModel
-from face_tracker_ros.tracking.blindness import is_black
 from face_tracker_ros.tracking.features.closeups import SAY, Cropper
+from face_tracker_ros.tracking.features.eye_memory import EyeMemory
 from face_tracker_ros.tracking.fitting.fit import Fit
 from face_tracker_ros.tracking.frame import Frame
 from face_tracker_ros.tracking.geometry.head import Point
 
-VISIBLE_LOGITS = (5.0, 1.0)
-"""To count as seen, and to go on counting. A dark lens can resemble an eye, and a shut eye may hardly do so."""
-VISIBLE_S = 0.2
 OPEN_LOGIT, CLOSED_LOGIT = -3.5, 1.0
 """Between these, eyes are called neither. Real shut eyes often reach only 0, and open ones about -10."""
 WINK_LOGIT = 2.0
@@ -55,21 +52,6 @@ class Eyes(NamedTuple):
     """Between the lids, in the crops. Both are of the eyes that can be seen."""
 
 
-class Visibility:
-    """Whether each of one person's eyes can be seen, from the network's logits averaged over `VISIBLE_S`."""
-
-    def __init__(self) -> None:
-        self._means: list[float] = []
-        self._seen = [False, False]
-
-    def update(self, logits: list[float], step_s: float) -> list[float]:
-        """Logits that are positive for an eye that is seen."""
-        share, means = 1 - math.exp(-step_s / VISIBLE_S), self._means or logits
-        self._means = [max(mean + share * (logit - mean), 0) for mean, logit in zip(means, logits, strict=True)]
-        self._seen = [mean > VISIBLE_LOGITS[seen] for mean, seen in zip(self._means, self._seen, strict=True)]
-        return [logit if seen else min(logit, -3) for logit, seen in zip(logits, self._seen, strict=True)]
-
-
 class EyeReader:
     def __init__(self, folder: Path, shape: ShapeModel) -> None:
         self._network = spec.load_eyes(folder)
@@ -77,14 +59,10 @@ class EyeReader:
             [Feature(RIGHT_EYE, spec.ANCHORS)], shape, (spec.HEIGHT_PX, spec.WIDTH_PX), spec.PX_PER_M
         )
 
-    def read(self, frame: Frame, fit: Fit, precision: np.ndarray, visibility: Visibility) -> Eyes:
+    def read(self, frame: Frame, fit: Fit, precision: np.ndarray, memory: EyeMemory) -> Eyes:
         """Also sharpens the fit's points of the eyes in place, and takes their confidence if they are hidden."""
         framer, crops = self._cropper.framer, self._cropper.cut(frame, fit)
-        if is_black(crops):
-            return Eyes()
-        (seen,) = self._network(crops, facing=framer.facing)
-        logits = visibility.update([seen.item(eye, spec.VISIBLE) for eye in (0, 1)], frame.step_s)
-        seen[0, spec.VISIBLE], seen[1, spec.VISIBLE] = logits
+        seen = memory.read(frame, crops, self._run)
         framer.blend(seen, (spec.POINTS.start, 3, spec.VISIBLE, 0), fit.points, precision, fit.confidence, SAY)
         rows = {eye: row for eye, row in enumerate(seen.tolist()) if row[spec.VISIBLE] > 0}
         if not rows:
@@ -98,6 +76,9 @@ class EyeReader:
         looking = {eye: row for eye, row in rows.items() if row[spec.CLOSED] < 0}
         gaze = self._gaze(looking) if looking and state != "closed" else None
         return Eyes(gaze, state, (right, left), logit, sum(map(_gap_px, rows.values())) / len(rows))
+
+    def _run(self, crops: np.ndarray) -> np.ndarray:
+        return self._network(crops, facing=self._cropper.framer.facing)[0]
 
     def _gaze(self, rows: dict[int, list[float]]) -> Gaze:
         """The eyes' mean, by their precisions."""

@@ -5,7 +5,8 @@ from enum import Enum
 
 import numpy as np
 
-from face_tracker_ros.tracking.features.eyes import Eyes, Visibility
+from face_tracker_ros.tracking.features.eye_memory import EyeMemory
+from face_tracker_ros.tracking.features.eyes import Eyes
 from face_tracker_ros.tracking.fitting.appearance import Appearance
 from face_tracker_ros.tracking.fitting.fit import Fit
 from face_tracker_ros.tracking.fitting.observation import Observation
@@ -42,7 +43,7 @@ class Track:
         self._jumped = False
         self.head, self.landmarks = seen.head, np.empty((0, 2))
         self.motion, self.gallery, self.appearance = Motion(seen.place), Gallery(), appearance
-        self.pose_filter, self.gaze_filter, self.eye_visibility = PoseFilter(), GazeFilter(), Visibility()
+        self.pose_filter, self.gaze_filter, self.eye_memory = PoseFilter(), GazeFilter(), EyeMemory()
 
     @property
     def predicted(self) -> Head:
@@ -57,7 +58,7 @@ class Track:
     def restart(self, frame: Frame, appearance: Appearance) -> None:
         """After a jump, only the id and the looks go on. If time ran backwards, the place proves nothing either."""
         self.appearance, self.pose_filter, self.gaze_filter = appearance, PoseFilter(), GazeFilter()
-        self.eye_visibility = Visibility()
+        self.eye_memory = EyeMemory()
         self.fitted_s, self.looked_s, self._jumped = -math.inf, -math.inf, True
         if frame.camera != frame.last_camera:
             self.head = carried(self.head, frame.last_camera, frame.camera)
