@@ -116,7 +116,7 @@ class Augmenter:
         return light * (1 + dots * random.log_uniform(1, 7, 1, 1, 1) * random.chance(severity.dots, 1, 1, 1))
 
     def _photograph(self, grey: Tensor) -> Tensor:
-        """Exposure, tone curve and knee, grain, defocus and motion or sharpening, few pixels, sensor noise, and 8 bits."""
+        """Exposure, tone curve and knee, grain, defocus and motion or sharpening, few pixels, noise, and 8 bits."""
         random, severity = self._random, self._severity
         rows, columns = (side // 4 for side in self._size)
         level = grey[:, :, rows:-rows, columns:-columns].mean((2, 3), keepdim=True) + 1

@@ -24,7 +24,7 @@ from face_tracker_ros.training.labels.tags import has_tag, shown_points
 NECK_M = np.array([-0.1, 0, -0.1], np.float32)
 GAMMA = 2.2
 SHADELESS = 0.15
-"""The share of heads with little shading, as under a flat lamp or a phone's night mode. The chin merges with the neck."""
+"""The share of heads with little shading, as under a flat lamp. The chin merges with the neck."""
 
 
 class Subject(NamedTuple):
