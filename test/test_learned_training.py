@@ -45,7 +45,7 @@ class OneTilePool:
         self.photos = 2
         self.clutter = Clutter(torch.full((1, 64, 64), 200), torch.zeros(1, 2, 8, 8), torch.zeros(1, DOTS_PX, DOTS_PX))
 
-    def draw(self, count, photo_share, paired=True):
+    def draw(self, count, photo_share):
         return [column[count * [0]] for column in self.tiles], torch.ones(count, dtype=torch.bool)
 
 

@@ -150,4 +150,6 @@ def turning(angle: Tensor) -> Tensor:
 
 def times(vectors: Tensor, matrices: Tensor) -> Tensor:
     """`vectors @ matrices` for 2x2 matrices, without the rounding of a GPU's matrix units."""
+    if vectors.is_cpu:
+        return vectors @ matrices
     return torch.addcmul(vectors[..., :1] * matrices[:, None, 0], vectors[..., 1:], matrices[:, None, 1])

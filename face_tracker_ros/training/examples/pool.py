@@ -91,9 +91,9 @@ class Pool:
             self.received += 1
             self._renders.fill_(min(self.received, self._lots) * LOT)
 
-    def draw(self, count: int, photo_share: float, paired: bool = True) -> tuple[list[Tensor], Tensor]:
-        """The columns of random tiles, and which are renders. If `paired`, the second half repeats the first."""
-        source, which = torch.rand(2, count // (1 + paired), device=self._renders.device).repeat(1, 1 + paired)
+    def draw(self, count: int, photo_share: float) -> tuple[list[Tensor], Tensor]:
+        """The columns of random tiles, and which are renders. The second half repeats the first."""
+        source, which = torch.rand(2, count // 2, device=self._renders.device).repeat(1, 2)
         photo = torch.searchsorted(self._photo_odds, which).clamp(max=self.photos - 1)
         rendered = source > photo_share
         index = torch.where(rendered, self.photos + (0.99999 * which * self._renders).long(), photo)

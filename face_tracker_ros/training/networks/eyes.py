@@ -13,7 +13,7 @@ from face_tracker_ros.training.examples.eyes import tiles
 from face_tracker_ros.training.examples.pool import Pool
 from face_tracker_ros.training.examples.randomness import BatchRandom
 from face_tracker_ros.training.networks.layers import Residual, conv, levelled, mixed_precision
-from face_tracker_ros.training.networks.losses import Figures, length, mean
+from face_tracker_ros.training.networks.losses import Figures, disagreement, length, mean, partner
 
 SEVERITY = Severity(
     occluder=0.1, shadow=0.08, harsh_exposure=0.12, defocus=0.2, dots=0.03, coarse=0.25, coarsest=5.5, brightness=0.72
@@ -63,6 +63,7 @@ class EyeBatch(NamedTuple):
     closed: Tensor
     openness: Tensor
     rendered: Tensor
+    tile_from_crop: Tensor
 
 
 class EyeObjective:
@@ -75,9 +76,7 @@ class EyeObjective:
     def crops(self) -> EyeBatch:
         """Framed by the patches' targets, which are now and then well off. A few crops show no eye at all."""
         random = self._random
-        (layers, points, facing, gaze, visible, closed, openness), rendered = self._pool.draw(
-            random.count, PHOTO_SHARE, paired=False
-        )
+        (layers, points, facing, gaze, visible, closed, openness), rendered = self._pool.draw(random.count, PHOTO_SHARE)
         turn, zoom = turning(random.normal(0.04)), spec.PX_PER_M / 1000 * random.normal(0.05, 1, 1).exp()
         zoom = zoom * (1 - random.chance(0.15, 1, 1) * random.uniform(0, 0.2, 1, 1))  # Spectacles shrink an eye.
         shift = random.normal(0.8, 1, 2) * (1 + 2.5 * random.chance(0.12, 1, 1))
@@ -95,9 +94,8 @@ class EyeObjective:
         slit = (points[:, 4:6, 1] - points[:, 1:3, 1]).mean(1) < LEAST_GAP_PX
         closed = torch.where(slit & (closed == 0), torch.nan, closed)
         facing, gaze = (times(way[:, None], turn.mT)[:, 0] for way in (facing, gaze))
-        return EyeBatch(
-            grey, facing + random.normal(1, 2) * self._facing_error, points, gaze, visible, closed, openness, rendered
-        )
+        facing = facing + random.normal(1, 2) * self._facing_error
+        return EyeBatch(grey, facing, points, gaze, visible, closed, openness, rendered, turn)
 
     def __call__(self, network: Any) -> tuple[Tensor, Figures]:
         batch = self.crops()
@@ -109,14 +107,18 @@ class EyeObjective:
         gaze, log_error = rows[:, spec.GAZE], rows[:, spec.LOG_GAZE_ERROR].clamp(-4, 1)
         error, known = length(gaze - batch.gaze.nan_to_num(), 0.004), seen * batch.gaze[:, 0].isfinite()
         gazing = mean(error / log_error.exp() + log_error + 3 * error, known)
+        looking = (batch.visible == 1) & (batch.closed == 0)
+        gap = disagreement(times(gaze[:, None], batch.tile_from_crop)[:, 0], -2 * log_error, 0.004)
+        gap = mean(gap, looking & partner(looking))
 
         points = rows[:, spec.POINTS].view(-1, 7, 3)
         miss, log_weight = points[..., :2] - batch.points.nan_to_num(), points[..., 2].clamp(max=MAX_LOG_WEIGHT)
         missed, placed = length(miss, 0.05), seen[:, None] * batch.points[..., 0].isfinite()
         placing = mean(0.3 * missed + 0.5 * missed * log_weight.exp() - log_weight, placed)
-        return gazing + 0.7 * placing + 2 * hiding + 2 * closing + opening, {
+        return gazing + 5 * gap + 0.7 * placing + 2 * hiding + 2 * closing + opening, {
             "render deg": mean(error.rad2deg(), known * batch.rendered),
             "photo deg": mean(error.rad2deg(), known * ~batch.rendered),
+            "gap deg": gap.rad2deg(),
             "photo px": mean(missed, placed * ~batch.rendered[:, None]),
             "hiding": hiding,
             "closing": closing,
