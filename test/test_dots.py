@@ -34,6 +34,12 @@ def test_most_of_the_dots_light_is_removed(spacing_px):
     assert after < 0.5 * before
 
 
+def test_noise_does_not_make_the_dots_seem_narrower():
+    image = dotted(np.full((240, 320, 3), 40, np.uint8), 12)
+    noisy = (image + np.random.default_rng(0).normal(0, 3, image.shape)).clip(0).round().astype(np.uint8)
+    assert dot_width(noisy) == dot_width(image) == 7
+
+
 @pytest.mark.parametrize("name", ["astronaut", "camera", "coffee", "coins", "grass", "gravel", "brick", "text"])
 def test_an_ordinary_picture_has_no_dots(name):
     assert dot_width(getattr(data, name)()) == 0

@@ -16,7 +16,7 @@ LEAST_SKEWNESS = 1.15
 LEAST_CONTRAST, DARK_GREY = 0.1, 25
 """The detail's standard deviation, over the tile's grey plus this one."""
 LEAST_ROUNDNESS = 0.55
-WIDTH_SIGMAS = 5.5
+WIDTH_SIGMAS = 5.2
 WIDEST_PX = 15
 DOT_GAIN, DOT_OFFSET = 1.12, 3
 """A pixel that is so much brighter than the gaps round it belongs to a dot."""
@@ -60,9 +60,13 @@ def dot_width(image: np.ndarray, points: np.ndarray | None = None) -> int:
     light = level.reshape(len(dotted), -1).mean(1)
     if 2 * light[dotted].sum() <= light.sum() or not _are_round(np.concatenate(detail[dotted])):
         return 0
-    # A Gaussian spot's mean square is 2 sigma^2 times that of its slope along one axis.
-    sigma_px = math.sqrt(variance[dotted].mean() / (2 * np.square(np.diff(detail[dotted])).mean() + 1e-9))
-    return min(int(WIDTH_SIGMAS * sigma_px) | 1, WIDEST_PX)
+    return min(int(WIDTH_SIGMAS * _sigma_px(detail[dotted])) | 1, WIDEST_PX)
+
+
+def _sigma_px(detail: np.ndarray) -> float:
+    """A Gaussian spot's autocorrelation at a lag is exp(-lag^2 / 4 sigma^2). Noise adds only to that at lag 0."""
+    near, far = ((detail[..., lag:] * detail[..., :-lag]).mean() for lag in (1, 2))
+    return math.sqrt(-0.75 / math.log(np.clip(far / max(near, 1e-9), 0.01, 0.99)))
 
 
 def _are_round(detail: np.ndarray) -> bool:
