@@ -133,6 +133,12 @@ def test_ahead_is_learned_through_blinks_but_not_from_a_sleeper():
     assert ends[-1].attending is True
 
 
+def test_doubtful_poses_do_not_move_ahead():
+    doubtful = sight(head=(0, 11), eyes=None)._replace(sure=False)
+    ends, _ = watch((2, sight(eyes=None)), (10, doubtful), (0.1, sight(head=(0, 17), eyes=None)), config=AHEAD)
+    assert ends[-1].attending is False
+
+
 def test_the_mounting_gives_ahead_at_once():
     ends, _ = watch((0.1, sight((35, 0))), (0.1, sight()), config=AHEAD, mounted=turned(35)[:, 0].tolist())
     assert [end.attending for end in ends] == [True, False]

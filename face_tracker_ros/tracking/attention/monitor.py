@@ -117,7 +117,8 @@ class Monitor:
 
     def _learn_ahead(self, sight: Sight, config: Config, period_s: float) -> None:
         facing, _, up = sight.head.rotation.T.tolist()
-        self._head_ahead.learn(facing, up, period_s)
+        if sight.sure or not self._head_ahead.direction:
+            self._head_ahead.learn(facing, up, period_s)
         if (gaze := sight.eyes.gaze) and gaze.error_deg <= config.attention_angle_deg:
             self._gaze_ahead.learn(gaze.direction.tolist(), up, period_s)
 
