@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from itertools import product
 
 import numpy as np
 
@@ -19,6 +20,9 @@ VISIBLE_S = 0.2
 """The time over which those logits are averaged."""
 HIDDEN_LOGIT = -3.0
 
+Network = Callable[[np.ndarray], np.ndarray]
+"""From both crops, stacked, to rows that its next call overwrites."""
+
 
 class EyeMemory:
     def __init__(self) -> None:
@@ -26,14 +30,15 @@ class EyeMemory:
         self._means: list[float] = []
         self._seen = [False, False]
 
-    def read(self, frame: Frame, crops: np.ndarray, network: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    def read(self, frame: Frame, crops: np.ndarray, network: Network) -> np.ndarray:
         """A row for each eye, whose `VISIBLE` is positive if it is seen. The network runs when the eyes change."""
         if is_black(crops):  # Under a pulsed lamp this is every second frame, so it says nothing of the others.
             rows = np.zeros((2, spec.OUTPUTS), np.float32)
             rows[:, spec.VISIBLE] = HIDDEN_LOGIT
             return rows
         if frame.time_s > self._until_s or likeness(crops, self._crops, 2) < SAME_LIKENESS:
-            self._crops, self._rows, self._until_s = crops, network(crops).copy(), frame.time_s + READING_LIFE_S
+            self._rows = network(crops).copy() if self._means else _first_reading(crops, network)
+            self._crops, self._until_s = crops, frame.time_s + READING_LIFE_S
         rows, share = self._rows.copy(), 1 - math.exp(-frame.step_s / VISIBLE_S)
         logits = rows.item(0, spec.VISIBLE), rows.item(1, spec.VISIBLE)
         means = zip(self._means or logits, logits, strict=True)
@@ -43,3 +48,14 @@ class EyeMemory:
             if not seen:
                 rows[eye, spec.VISIBLE] = min(logits[eye], HIDDEN_LOGIT)
         return rows
+
+
+def _first_reading(crops: np.ndarray, network: Network) -> np.ndarray:
+    """A new face has no past to steady it, so all but the points are averaged with four crops a pixel away."""
+    height, width = spec.HEIGHT_PX, spec.WIDTH_PX
+    padded = np.pad(crops.reshape(2, height, width), ((0, 0), (1, 1), (1, 1)), "edge")
+    rows, averaged = network(crops).copy(), np.s_[:, : spec.POINTS.start]
+    for top, left in product((0, 2), repeat=2):
+        rows[averaged] += network(padded[:, top : top + height, left : left + width].reshape(crops.shape))[averaged]
+    rows[averaged] /= 5
+    return rows
