@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from itertools import product
 
 import numpy as np
 
@@ -19,6 +18,7 @@ VISIBLE_LOGITS = (5.0, 1.0)
 VISIBLE_S = 0.2
 """The time over which those logits are averaged."""
 HIDDEN_LOGIT = -3.0
+_CORNERS = ((1, 1), (0, 0), (0, 2), (2, 0), (2, 2))
 
 Network = Callable[[np.ndarray], np.ndarray]
 """From both crops, stacked, to rows that its next call overwrites."""
@@ -51,11 +51,8 @@ class EyeMemory:
 
 
 def _first_reading(crops: np.ndarray, network: Network) -> np.ndarray:
-    """A new face has no past to steady it, so all but the points are averaged with four crops a pixel away."""
+    """A new face has no past to steady it, so five crops a pixel apart are averaged. Their shifts cancel."""
     height, width = spec.HEIGHT_PX, spec.WIDTH_PX
     padded = np.pad(crops.reshape(2, height, width), ((0, 0), (1, 1), (1, 1)), "edge")
-    rows, averaged = network(crops).copy(), np.s_[:, : spec.POINTS.start]
-    for top, left in product((0, 2), repeat=2):
-        rows[averaged] += network(padded[:, top : top + height, left : left + width].reshape(crops.shape))[averaged]
-    rows[averaged] /= 5
-    return rows
+    shifted = (padded[:, top : top + height, left : left + width] for top, left in _CORNERS)
+    return np.mean([network(pair.reshape(crops.shape)).copy() for pair in shifted], 0)
