@@ -24,6 +24,7 @@ from face_tracker_ros.recordings.writers.table import Table
 from face_tracker_ros.synthetic import driver
 from face_tracker_ros.synthetic.motion import turned
 from face_tracker_ros.synthetic.people import Expression
+from face_tracker_ros.tracking.findings import Findings
 
 LIMITS_DEG = {"heading": 90, "pitch": 60, "roll": 90}
 STEP_DEG = 10
@@ -43,7 +44,7 @@ TRUTH_COLUMNS = (
 )
 
 
-def sweep(people: int) -> Iterator[tuple[str, int, driver.Frame]]:
+def sweep(people: int) -> Iterator[tuple[str, int, driver.Shot]]:
     """Each person turns about each axis in each direction, as a sequence that starts at zero."""
     for person in tqdm(range(people), unit="person", disable=None):
         subject = driver.ArtificialDriver(person)
@@ -56,18 +57,18 @@ def sweep(people: int) -> Iterator[tuple[str, int, driver.Frame]]:
                 yield (
                     name,
                     angle,
-                    driver.Frame(image, step / driver.RATE_HZ, rotation, translation, landmarks, Expression()),
+                    driver.Shot(image, step / driver.RATE_HZ, rotation, translation, landmarks, Expression()),
                 )
 
 
-def error_deg(faces: list[Face], truth: driver.Frame) -> float:
+def error_deg(faces: list[Face], truth: driver.Shot) -> float:
     """The whole angle between the two rotations, with no offset removed. A frame with no pose has the largest."""
     if not faces or faces[0].pose is None:
         return 180.0
     return float(np.degrees((faces[0].pose.rotation.inv() * Rotation.from_matrix(truth.rotation)).magnitude()))
 
 
-def truth_row(index: int, truth: driver.Frame, scale_px: float) -> list[float]:
+def truth_row(index: int, truth: driver.Shot, scale_px: float) -> list[float]:
     quaternion = Rotation.from_matrix(truth.rotation).as_quat()
     return [index, *np.round([*truth.translation, *quaternion, scale_px, *truth.landmarks[:NAMED_POINTS].ravel()], 6)]
 
@@ -108,7 +109,7 @@ def main(config: Path | None, settings: tuple[str, ...], people: int, out: Path)
                 scale_px = float(np.linalg.norm(truth.landmarks[68] - truth.landmarks[69]))
             faces = tracker.process(truth.image, truth.stamp_s)
             errors[name][angle].append(error_deg(faces, truth))
-            results.write(DecodedFrame(index, "", round(1e9 * truth.stamp_s)), faces)
+            results.write(DecodedFrame(index, "", round(1e9 * truth.stamp_s)), Findings.of(tracker, faces))
             truths.writerow(truth_row(index, truth, scale_px))
     click.echo(json.dumps({name: summary(by_angle) for name, by_angle in errors.items()}))
 

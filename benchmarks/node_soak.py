@@ -49,9 +49,11 @@ def main(frames: int, config: str) -> None:
         peer.listen(PoseWithCovarianceStamped, "face_tracker/pose", 2)
         peer.listen(TFMessage, "/tf", 10)
         peer.listen(Attention, "face_tracker/attention", 2)
-        peer.node.create_subscription(
-            Event, "face_tracker/events", lambda event: seen.update([event.kind] * event.ended), 9
-        )
+
+        def count(event: Event) -> None:
+            seen[event.kind] += event.ended
+
+        peer.node.create_subscription(Event, "face_tracker/events", count, 9)
         script = _script()
         if not peer.connect(images, script[0], lambda: answers):
             sys.exit("The node did not start")

@@ -33,7 +33,7 @@ class EyeMemory:
     def read(self, frame: Frame, crops: np.ndarray, network: Network) -> np.ndarray:
         """A row for each eye, whose `VISIBLE` is positive if it is seen. The network runs when the eyes change."""
         if is_black(crops):  # Under a pulsed lamp this is every second frame, so it says nothing of the others.
-            rows = np.zeros((2, spec.OUTPUTS), np.float32)
+            rows: np.ndarray = np.zeros((2, spec.OUTPUTS), np.float32)
             rows[:, spec.VISIBLE] = HIDDEN_LOGIT
             return rows
         if frame.time_s > self._until_s or likeness(crops, self._crops, 2) < SAME_LIKENESS:
