@@ -44,6 +44,20 @@ def test_the_fallback_holds_a_face_that_shows_only_through_holes():
     assert not all(play(FaceTracker(Config(fallback=False)), images))
 
 
+def test_a_newcomer_is_found_while_the_fallback_holds_somebody_else(monkeypatch):
+    tracker, held = FaceTracker(Config(max_faces=2)), Actor(at=(-0.15, 0, 0.7))
+    play(tracker, [scene(held)] * 30)
+    real = LearnedPatches.fit
+    monkeypatch.setattr(Keyframe, "follow", lambda *_: None)
+    monkeypatch.setattr(
+        LearnedPatches,
+        "fit",
+        lambda *given, **named: fit if (fit := real(*given, **named)) and fit.head.centre[0] > 0 else None,
+    )
+    results = play(tracker, [scene(held)] * 5 + [scene(held, Actor(1, (0.15, 0, 0.7)))] * 32, start_s=1)
+    assert [(face.id, face.state) for face in results[-1]] == [(1, State.FALLBACK), (2, State.TRACKING)]
+
+
 def test_the_fallback_tries_again_after_a_miss(monkeypatch):
     results = play(blinded(monkeypatch), [scene()] * 5 + [scene(Actor())], start_s=1)
     assert [(face.id, face.state) for face in results[-1]] == [(1, State.FALLBACK)]

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from face_tracker_ros.model.archive import load_part
-from face_tracker_ros.model.network import Graph, blank, load_graph
+from face_tracker_ros.model.network import Network, blank, load_graph
 from face_tracker_ros.model.shape import RIGHT_EYE
 
 SIZE_PX = 24
@@ -27,7 +27,7 @@ _EYE = Feature(RIGHT_EYE, [36, 39])
 
 
 class CloseUpModel(NamedTuple):
-    network: Graph
+    network: Network
     """From each feature's right and left crop, stacked, to a row for each point of all features in each crop.
 
     A row has x and y in pixels from the crop's middle, the log of their weight, and the logit that the point can be
@@ -43,6 +43,5 @@ def load_closeups(folder: Path) -> CloseUpModel | None:
     first_format = load_part(folder, "closeups", {"format_version": ()})["format_version"] == 1
     features, columns = ((_EYE, MOUTH), 3) if first_format else ((MOUTH,), COLUMNS)
     crops, points = 2 * len(features), sum(len(feature.points) for feature in features)
-    return CloseUpModel(
-        load_graph(folder, "closeups", blank(crops * SIZE_PX, SIZE_PX), [(crops * points, columns)]), features
-    )
+    trial = blank(crops * SIZE_PX, SIZE_PX)
+    return CloseUpModel(load_graph(folder, "closeups", trial, [(crops * points, columns)]).bound(trial), features)

@@ -1,12 +1,11 @@
 """The eye model: a small network that reads gaze and lids from a crop of one eye."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 
 from face_tracker_ros.model.archive import own_or_shipped
-from face_tracker_ros.model.network import blank, load_graph
+from face_tracker_ros.model.network import Network, blank, load_graph
 
 HEIGHT_PX, WIDTH_PX = 32, 48
 PX_PER_M = 1000
@@ -26,7 +25,7 @@ POINTS = slice(6, 27)
 OUTPUTS = POINTS.stop
 
 
-def load_eyes(folder: Path) -> Callable[..., list[np.ndarray]]:
+def load_eyes(folder: Path) -> Network:
     """From both crops, stacked, and the face's direction in each, to a row of `OUTPUTS` for each eye."""
     trial = blank(2 * HEIGHT_PX, WIDTH_PX) | {"facing": np.zeros((2, 2), np.float32)}
     return load_graph(own_or_shipped(folder, "eyes"), "eyes", trial, [(2, OUTPUTS)]).bound(trial)

@@ -55,6 +55,8 @@ LAYOUT: Layout = {
 }
 
 Inputs = dict[str, np.ndarray]
+Network = Callable[..., Any]
+"""A graph that is bound to one size of input, which is quicker. Each call overwrites the outputs of the last."""
 
 
 class Graph:
@@ -78,8 +80,7 @@ class Graph:
     def __call__(self, grey: np.ndarray, **others: np.ndarray) -> Any:
         return self._session.run(self._outputs, {"grey": grey, **others})
 
-    def bound(self, trial: Inputs) -> Callable[..., Any]:
-        """The same for one size of input, a sixth quicker at a camera's pace. Each call overwrites the outputs."""
+    def bound(self, trial: Inputs) -> Network:
         from onnxruntime import OrtValue
 
         session, binding, outputs = self._session, self._session.io_binding(), self(**trial)
@@ -101,7 +102,7 @@ class Graph:
 
 @dataclass(frozen=True)
 class PatchModel:
-    network: Graph
+    network: Network
     """From a crop to its channels (row, column, channel) and its summary."""
     patches: np.ndarray
     readers: np.ndarray
@@ -112,7 +113,8 @@ class PatchModel:
     def load(cls, folder: Path) -> "PatchModel":
         arrays = load_part(folder, "patches", LAYOUT)
         outputs: list[tuple[int, ...]] = [(CELLS, CELLS, CHANNELS), (SUMMARY,)]
-        network = Graph(arrays["graph"], folder / "patches.npz", blank(CROP_PX, CROP_PX), outputs)
+        trial = blank(CROP_PX, CROP_PX)
+        network = Graph(arrays["graph"], folder / "patches.npz", trial, outputs).bound(trial)
         span_m = float(load_part(folder, "patches", {"span_m": ()})["span_m"]) if arrays["format_version"] > 1 else 0.2
         if not 0.05 < span_m < 1:
             raise InputError(f"Cannot use the model file {folder / 'patches.npz'}: no head fits 'span_m', {span_m:g}")
@@ -133,6 +135,7 @@ def load_proposals(folder: Path) -> Graph:
     return load_graph(folder, "proposals", blank(PROPOSAL_STRIDE, PROPOSAL_STRIDE), [(1, 1, PROPOSAL_OUTPUTS)])
 
 
-def load_looks(folder: Path) -> Graph:
+def load_looks(folder: Path) -> Network:
     """From a head's crop to a vector whose direction is the person's, and whose length says how sure that is."""
-    return load_graph(own_or_shipped(folder, "looks"), "looks", blank(CROP_PX, CROP_PX), [(LOOKS,)])
+    trial = blank(CROP_PX, CROP_PX)
+    return load_graph(own_or_shipped(folder, "looks"), "looks", trial, [(LOOKS,)]).bound(trial)

@@ -76,7 +76,8 @@ class Search:
         just_lost = any(absent_s <= frame.step_s + 1e-6 for _, absent_s in missing)
         if not enough():
             self.was_full = frame.jumped or (rested and just_lost)
-            if not self.was_full:
+            # While templates hold a face, it is lost anew in every frame. Full searches then come in place of a sweep.
+            if not (self.was_full or just_lost):
                 self._sweep(frame, self._plan, seen)
                 # A sweep meets faces in any order, so it may have passed over a larger one.
                 self.was_full = rested and enough() and len(self._method.detectors) > 1

@@ -20,7 +20,7 @@ VISIBLE_S = 0.2
 HIDDEN_LOGIT = -3.0
 _CORNERS = ((1, 1), (0, 0), (0, 2), (2, 0), (2, 2))
 
-Network = Callable[[np.ndarray], np.ndarray]
+Reader = Callable[[np.ndarray], np.ndarray]
 """From both crops, stacked, to rows that its next call overwrites."""
 
 
@@ -30,7 +30,7 @@ class EyeMemory:
         self._means: list[float] = []
         self._seen = [False, False]
 
-    def read(self, frame: Frame, crops: np.ndarray, network: Network) -> np.ndarray:
+    def read(self, frame: Frame, crops: np.ndarray, network: Reader) -> np.ndarray:
         """A row for each eye, whose `VISIBLE` is positive if it is seen. The network runs when the eyes change."""
         if is_black(crops):  # Under a pulsed lamp this is every second frame, so it says nothing of the others.
             rows: np.ndarray = np.zeros((2, spec.OUTPUTS), np.float32)
@@ -50,7 +50,7 @@ class EyeMemory:
         return rows
 
 
-def _first_reading(crops: np.ndarray, network: Network) -> np.ndarray:
+def _first_reading(crops: np.ndarray, network: Reader) -> np.ndarray:
     """A new face has no past to steady it, so five crops a pixel apart are averaged. Their shifts cancel."""
     height, width = spec.HEIGHT_PX, spec.WIDTH_PX
     padded = np.pad(crops.reshape(2, height, width), ((0, 0), (1, 1), (1, 1)), "edge")
