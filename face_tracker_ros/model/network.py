@@ -95,6 +95,7 @@ class Graph:
             for name, array in others.items():
                 inputs[name][...] = array
             session.run_with_iobinding(binding)
+            inputs["grey"].fill(0)  # The network outlives the track.
             return outputs
 
         return run
@@ -135,7 +136,6 @@ def load_proposals(folder: Path) -> Graph:
     return load_graph(folder, "proposals", blank(PROPOSAL_STRIDE, PROPOSAL_STRIDE), [(1, 1, PROPOSAL_OUTPUTS)])
 
 
-def load_looks(folder: Path) -> Network:
+def load_looks(folder: Path) -> Graph:
     """From a head's crop to a vector whose direction is the person's, and whose length says how sure that is."""
-    trial = blank(CROP_PX, CROP_PX)
-    return load_graph(own_or_shipped(folder, "looks"), "looks", trial, [(LOOKS,)]).bound(trial)
+    return load_graph(own_or_shipped(folder, "looks"), "looks", blank(CROP_PX, CROP_PX), [(LOOKS,)])

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from face_tracker_ros.model.network import CROP_PX, LOOKS_LENGTH, Network
+from face_tracker_ros.model.network import CROP_PX, LOOKS_LENGTH, Graph
 from face_tracker_ros.tracking.fitting.fit import Fit
 from face_tracker_ros.tracking.geometry.sides import MEMORY, side_of
 from face_tracker_ros.tracking.geometry.view import View
@@ -31,7 +31,7 @@ class Looks(NamedTuple):
     """From 0 to 1. A blurred, covered or overexposed face says little about whose it is."""
 
     @classmethod
-    def of(cls, fit: Fit, image: np.ndarray, network: Network) -> "Looks":
+    def of(cls, fit: Fit, image: np.ndarray, network: Graph) -> "Looks":
         """From a crop of its own, since the fit's may be a little off."""
         assert fit.evidence
         view = fit.evidence.view
@@ -40,7 +40,7 @@ class Looks(NamedTuple):
         middle = crop[CROP_PX // 4 : -CROP_PX // 4 : 2, CROP_PX // 4 : -CROP_PX // 4 : 2]
         unclipped = np.count_nonzero(middle < WHITE) / middle.size
         clarity = min(vector.dot(vector) / LOOKS_LENGTH**2, 1) * min(fit.quality / CLEAR_QUALITY, 1) ** 3 * unclipped**2
-        return cls(vector.copy(), (view.rotation[:, 2] @ fit.head.rotation).tolist(), float(clarity))
+        return cls(vector, (view.rotation[:, 2] @ fit.head.rotation).tolist(), float(clarity))
 
 
 class Gallery:
