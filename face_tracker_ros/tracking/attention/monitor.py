@@ -8,7 +8,7 @@ from face_tracker_ros.tracking.attention.ahead import USABLE_S, Ahead, is_below
 from face_tracker_ros.tracking.attention.blinks import PartialBlinks
 from face_tracker_ros.tracking.attention.events import Event, Kind, Spell
 from face_tracker_ros.tracking.attention.perclos import Perclos
-from face_tracker_ros.tracking.features.eyes import Eyes, angle_deg
+from face_tracker_ros.tracking.features.eyes import Eyes, Gaze, angle_deg
 from face_tracker_ros.tracking.frame import Frame
 from face_tracker_ros.tracking.geometry.head import Head, Point
 
@@ -66,12 +66,11 @@ class Monitor:
             closed = None if sight.eyes.state is None else sight.eyes.state == "closed"
             unopened = sight.eyes.closed_logit is not None and closed is not False
             self._unopened_s = self._unopened_s + frame.period_s if unopened else 0.0
-            if not mounted and config.attention_target == "ahead" and self._closed.duration_s < config.min_closure_s:
-                self._learn_ahead(sight, config, frame.period_s)
+            targets = self._targets(sight, config, mounted, frame.period_s)
             if closed and self._looking_down:  # The lids have followed the eyes.
                 closed, away = None, True
             elif not closed:
-                away = self._is_away(sight, config, mounted)
+                away = self._is_away(sight, config, *targets)
             yawning = None if sight.mouth is None else sight.mouth > YAWN_OPENNESS
         ended = self._blinks.update(frame, face_id, sight.eyes if sight else Eyes(), closed)
         for spell, holds in ((self._away, away), (self._closed, closed), (self._yawn, yawning)):
@@ -115,29 +114,33 @@ class Monitor:
             return []
         return [spell.event(face_id, kind)]
 
-    def _learn_ahead(self, sight: Sight, config: Config, period_s: float) -> None:
-        facing, _, up = sight.head.rotation.T.tolist()
-        if sight.sure or not self._head_ahead.direction:
-            self._head_ahead.learn(facing, up, period_s)
-        if (gaze := sight.eyes.gaze) and gaze.error_deg <= config.attention_angle_deg:
-            self._gaze_ahead.learn(gaze.direction.tolist(), up, period_s)
-
-    def _is_away(self, sight: Sight, config: Config, mounted: Point | None) -> bool | None:
-        """By the gaze, and without one by the head. Doubtful evidence can tell only that they look away."""
-        facing, _, up = sight.head.rotation.T.tolist()
-        gaze, limit_deg = sight.eyes.gaze, config.attention_angle_deg
-        looking = gaze.direction.tolist() if gaze else None
-        vague = gaze is not None and gaze.error_deg > limit_deg
-        target: Point | None = mounted
-        gaze_target = target
+    def _targets(
+        self, sight: Sight, config: Config, mounted: Point | None, period_s: float
+    ) -> tuple[Point | None, Point | None]:
+        """That of the head, and that of the gaze. They differ only if "ahead" is learned, which happens here."""
         if config.attention_target == "camera":
             x, y, z = sight.head.translation.tolist()
             distance = math.hypot(x, y, z)
-            target = gaze_target = -x / distance, -y / distance, -z / distance
-        elif not mounted:
-            target, gaze_target = self._head_ahead.direction, self._gaze_ahead.direction
+            lens = -x / distance, -y / distance, -z / distance
+            return lens, lens
+        if mounted:
+            return mounted, mounted
+        if self._closed.duration_s < config.min_closure_s:
+            facing, _, up = sight.head.rotation.T.tolist()
+            if sight.sure or not self._head_ahead.direction:
+                self._head_ahead.learn(facing, up, period_s)
+            if (gaze := sight.eyes.gaze) and not _is_vague(gaze, config):
+                self._gaze_ahead.learn(gaze.direction.tolist(), up, period_s)
+        return self._head_ahead.direction, self._gaze_ahead.direction
+
+    def _is_away(self, sight: Sight, config: Config, target: Point | None, gaze_target: Point | None) -> bool | None:
+        """By the gaze, and without one by the head. Doubtful evidence can tell only that they look away."""
         if target is None:
             return None
+        facing, _, up = sight.head.rotation.T.tolist()
+        gaze, limit_deg = sight.eyes.gaze, config.attention_angle_deg
+        looking = gaze.direction.tolist() if gaze else None
+        vague = gaze is not None and _is_vague(gaze, config)
         if looking and gaze_target and not (vague and angle_deg(looking, gaze_target) < limit_deg):
             facing, target = looking, gaze_target
         elif gaze_target is not target:
@@ -148,3 +151,7 @@ class Monitor:
         self._looking_down = away and self._away.duration_s > 0.15 and is_below(facing, target, up)
         sharp = gaze is not None and gaze.error_deg < config.attention_angle_deg / 2
         return away if away or sharp or (sight.sure and self._unopened_s < config.min_closure_s) else None
+
+
+def _is_vague(gaze: Gaze, config: Config) -> bool:
+    return gaze.error_deg > config.attention_angle_deg
