@@ -43,5 +43,5 @@ def load_closeups(folder: Path) -> CloseUpModel | None:
     first_format = load_part(folder, "closeups", {"format_version": ()})["format_version"] == 1
     features, columns = ((_EYE, MOUTH), 3) if first_format else ((MOUTH,), COLUMNS)
     crops, points = 2 * len(features), sum(len(feature.points) for feature in features)
-    trial = blank(crops * SIZE_PX, SIZE_PX)
-    return CloseUpModel(load_graph(folder, "closeups", trial, [(crops * points, columns)]).bound(trial), features)
+    graph = load_graph(folder, "closeups", blank(crops * SIZE_PX, SIZE_PX), [(crops * points, columns)])
+    return CloseUpModel(graph.bound(), features)

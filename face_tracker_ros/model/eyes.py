@@ -28,4 +28,4 @@ OUTPUTS = POINTS.stop
 def load_eyes(folder: Path) -> Network:
     """From both crops, stacked, and the face's direction in each, to a row of `OUTPUTS` for each eye."""
     trial = blank(2 * HEIGHT_PX, WIDTH_PX) | {"facing": np.zeros((2, 2), np.float32)}
-    return load_graph(own_or_shipped(folder, "eyes"), "eyes", trial, [(2, OUTPUTS)]).bound(trial)
+    return load_graph(own_or_shipped(folder, "eyes"), "eyes", trial, [(2, OUTPUTS)]).bound()

@@ -71,20 +71,20 @@ class Graph:
         try:
             self._session = onnxruntime.InferenceSession(graph.tobytes(), options, ["CPUExecutionProvider"])
             self._outputs = [output.name for output in self._session.get_outputs()]
-            shapes = [output.shape for output in self(**trial)]
+            self._trial = trial, self(**trial)
         except Exception as error:  # onnxruntime's errors share no narrower base.
             raise InputError(f"Cannot use the model file {path}: its network does not run: {error}") from error
-        if shapes != outputs:
+        if (shapes := [output.shape for output in self._trial[1]]) != outputs:
             raise InputError(f"Cannot use the model file {path}: its network gives {shapes}, not {outputs}")
 
     def __call__(self, grey: np.ndarray, **others: np.ndarray) -> Any:
         return self._session.run(self._outputs, {"grey": grey, **others})
 
-    def bound(self, trial: Inputs) -> Network:
+    def bound(self) -> Network:
+        """The trial's arrays become its buffers."""
         from onnxruntime import OrtValue
 
-        session, binding, outputs = self._session, self._session.io_binding(), self(**trial)
-        inputs = {name: array.copy() for name, array in trial.items()}
+        session, binding, (inputs, outputs) = self._session, self._session.io_binding(), self._trial
         for name, array in inputs.items():
             binding.bind_ortvalue_input(name, OrtValue.ortvalue_from_numpy(array))
         for name, array in zip(self._outputs, outputs, strict=True):
@@ -114,8 +114,7 @@ class PatchModel:
     def load(cls, folder: Path) -> "PatchModel":
         arrays = load_part(folder, "patches", LAYOUT)
         outputs: list[tuple[int, ...]] = [(CELLS, CELLS, CHANNELS), (SUMMARY,)]
-        trial = blank(CROP_PX, CROP_PX)
-        network = Graph(arrays["graph"], folder / "patches.npz", trial, outputs).bound(trial)
+        network = Graph(arrays["graph"], folder / "patches.npz", blank(CROP_PX, CROP_PX), outputs).bound()
         span_m = float(load_part(folder, "patches", {"span_m": ()})["span_m"]) if arrays["format_version"] > 1 else 0.2
         if not 0.05 < span_m < 1:
             raise InputError(f"Cannot use the model file {folder / 'patches.npz'}: no head fits 'span_m', {span_m:g}")

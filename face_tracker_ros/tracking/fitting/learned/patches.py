@@ -77,7 +77,7 @@ class LearnedPatches:
         self._solver.project(*head, view.focal_px, MIDDLE_PX)
         expected, matcher, second = self._solver.pixels, self._matcher, None
         if mirror_of is not None:
-            channels = channels.copy()
+            channels = channels.copy()  # The next run overwrites them.
             mirrored, _ = self._network(np.ascontiguousarray(mirror_of[:, ::-1]))
             matcher.search(mirrored, self.shape.mirrored(expected, CROP_PX), head.rotation * MIRRORED)
             second = self.shape.mirrored(matcher.targets, CROP_PX)
