@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from rclpy.time import Time
 from ros_rig import CAMERA, SEAT_M, noisy, portrait, xyz
 
 from face_tracker_ros.msg import Attention, Event, FaceAttention
@@ -46,7 +47,6 @@ def test_a_closure_is_announced_while_it_lasts_and_ends_when_the_camera_falls_si
     (begun,) = node.wait(lambda: events)
     assert (begun.id, begun.kind, begun.ended) == (asleep[0].faces[0].id, Event.CLOSURE, False)
     assert begun.duration_s == pytest.approx(0.7, abs=0.05)
-    first = asleep[0].header.stamp
-    assert (begun.start.sec, begun.start.nanosec) == (first.sec, pytest.approx(first.nanosec, abs=2000))
+    assert abs((Time.from_msg(begun.start) - Time.from_msg(asleep[0].header.stamp)).nanoseconds) <= 2000
     assert node.wait(lambda: len(events) == 2 and not attention[-1].faces)
     assert (events[1].ended, events[1].start, events[1].duration_s) == (True, begun.start, pytest.approx(1.5, abs=0.01))
