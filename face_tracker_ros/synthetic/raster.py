@@ -49,6 +49,13 @@ class Surface:
         entries = (np.ones(triangles.size, np.float32), (triangles.ravel(), owners))
         self._incidence = csr_matrix(entries, (vertices, len(triangles)))
 
+    @classmethod
+    def grid(cls, rows: int, columns: int) -> "Surface":
+        """A sheet whose vertices are numbered row by row."""
+        a = np.arange(rows * columns).reshape(rows, columns)[:-1, :-1].ravel()
+        triangles = np.column_stack([a, a + columns, a + 1, a + 1, a + columns, a + columns + 1]).reshape(-1, 3)
+        return cls(triangles, rows * columns)
+
     def normals(self, vertices: np.ndarray) -> np.ndarray:
         """Outward unit normals, for triangles that are counter-clockwise seen from outside."""
         a, b, c = (vertices.take(corner, 0) for corner in self.triangles.T)

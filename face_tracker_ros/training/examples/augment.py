@@ -48,11 +48,13 @@ class Augmenter:
             images, places.view(-1, *self._size, 2), padding_mode=padding, align_corners=False
         )
 
-    def compose(self, layers: Tensor, from_occluder_m: Tensor, points_px: Tensor) -> tuple[Tensor, Tensor]:
+    def compose(
+        self, layers: Tensor, from_occluder_m: Tensor, points_px: Tensor, print_on_occluder: Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
         """The crops, and which of their points nothing covers.
 
         `layers` are grey times opacity, and opacity. `from_occluder_m` is each pixel's place, seen from where an
-        occluder would be.
+        occluder would be. Its grey is multiplied by `print_on_occluder`.
         """
         random, severity = self._random, self._severity
         grey, opacity = layers[:, :1], layers[:, 1:] / 255
@@ -63,7 +65,8 @@ class Augmenter:
         for share, stray_m in ((0.85, 0.0), (0.15, 0.05)):
             thing = self._occluder(from_occluder_m + random.normal(stray_m + 1e-9, 1, 2))
             thing = thing * random.chance(share * severity.occluder, 1, 1, 1)
-            grey = grey * (1 - thing[:, 1:]) + thing[:, :1] * tone * random.log_uniform(1.3, 2.4, 1, 1, 1)
+            lit = thing[:, :1] * tone * random.log_uniform(1.3, 2.4, 1, 1, 1)
+            grey = grey * (1 - thing[:, 1:]) + (lit if print_on_occluder is None else lit * print_on_occluder)
             clear = torch.minimum(clear, 1 - thing[:, 1:])
         inside = (self._field(random.uniform(0.1, 1, 1)) > 0) | random.chance(1 - severity.occluder / 4, 1, 1, 1)
         clear = functional.grid_sample(clear * inside, points_px[:, None] / self._half, "bilinear", "border", False)

@@ -30,15 +30,19 @@ def draw_glasses(
     scene: np.ndarray,
     dark: bool,
     rng: np.random.Generator,
+    shrinking: float = 0.0,
 ) -> Glazed:
-    """`points` are the head's landmarks, `depth` is its z-buffer, and `scene` is what the lenses reflect."""
+    """`points` are the head's landmarks, `depth` is its z-buffer, and `scene` is what the lenses reflect.
+
+    Lenses for short sight make what is behind them smaller, by the share `shrinking`, and have thick edges.
+    """
     width = rng.uniform(0.026, 0.034) if dark else rng.uniform(0.021, 0.029)
-    height = rng.uniform(0.015, 0.029) if dark else rng.uniform(0.01, 0.027)
+    height = rng.uniform(0.015, 0.029) if dark else rng.uniform(0.012, 0.029)
     squareness, droop, wrap = min(rng.uniform(0.45, 1.15), 1), rng.uniform(0, 0.3), rng.uniform(1.5, 7 if dark else 3.5)
     # Glasses that have slipped down the nose, or are seen from above, must not be taken for the place of the eyes.
     slip = rng.uniform(0, 0.016) * (not dark and rng.random() < 0.45)
     front = points[27, 0] + rng.uniform(0.005, 0.014) + 0.7 * slip
-    level, tilt = points[68:70, 2].mean() - rng.uniform(-0.001, 0.009) - slip, rng.uniform(0, 0.25)
+    level, tilt = points[68:70, 2].mean() - rng.uniform(-0.001, 0.009) - slip, rng.uniform(-0.12, 0.22)
     angles, steps = np.linspace(0, 2 * np.pi, 41), np.linspace(0, 1, 24)[:, None]
     across, up = (np.sign(wave) * abs(wave) ** squareness for wave in (np.cos(angles), np.sin(angles)))
     up = up * np.where(up < 0, 1 + droop * across, 1 - droop)
@@ -59,7 +63,10 @@ def draw_glasses(
         pixels, distance = project(rim)
         outline = np.rint(pixels * 2**SHIFT_BITS).astype(np.int32)
         lens = cv2.fillPoly(np.zeros_like(frame), [outline], (255,), cv2.LINE_AA, SHIFT_BITS)
-        lenses = np.maximum(lenses, lens * (depth > distance.min() - 0.004))
+        lens *= depth > distance.min() - 0.004
+        lenses = np.maximum(lenses, lens)
+        if shrinking:
+            grey = grey + lens / 255 * (_refracted(grey, pixels, shrinking, px_per_m, rng) - grey)
     rows = (np.arange(len(grey))[:, None] - project(points[68:70])[0][:, 1].mean()) / px_per_m
     passed = rng.uniform(0, 0.3) ** 2 * 1.3 if dark else 1 - rng.choice([0.15, 0.15, 0.6]) * rng.random()
     passed = passed * (1 + rng.choice([0, 25]) * rows).clip(0.5, 3 if dark else 1)
@@ -70,6 +77,21 @@ def draw_glasses(
     grey += cover * (level_grey * rng.choice([0.08, 0.08, 0.25, 0.6, 1.6]) * (1 + reflection / level_grey / 2) - grey)
     clarity = 1 - glass * (1 - (passed / 0.3).clip(0, 1) * (1.8 - reflection / level_grey).clip(0, 1))
     return Glazed(grey, np.maximum(cover, glass * dark), clarity)
+
+
+def _refracted(
+    grey: np.ndarray, rim_px: np.ndarray, shrinking: float, px_per_m: float, rng: np.random.Generator
+) -> np.ndarray:
+    """The view through one lens, whose ground edge shows as a pale ring."""
+    middle = rim_px[1:].mean(0)
+    warp = cv2.getRotationMatrix2D(middle.tolist(), 0, 1 - shrinking)
+    seen = cv2.warpAffine(grey.astype(np.float32), warp, grey.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
+    ring = np.rint((middle + 0.93 * (rim_px - middle)) * 2**SHIFT_BITS).astype(np.int32)
+    edge, thickness = np.zeros(grey.shape, np.uint8), max(1, round(0.015 * shrinking * px_per_m))
+    cv2.polylines(
+        edge, [np.vstack([ring[20:], ring[: rng.integers(8)]])], False, (255,), thickness, cv2.LINE_AA, SHIFT_BITS
+    )
+    return seen + edge / 255 * rng.random() * (rng.uniform(150, 255) - seen)
 
 
 def _reflection(

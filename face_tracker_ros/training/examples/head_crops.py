@@ -1,5 +1,6 @@
 """Batches of crops of heads, with labels that follow each crop's mirroring, roll, zoom and shift."""
 
+import math
 from typing import NamedTuple
 
 import torch
@@ -78,14 +79,29 @@ class HeadCropper:
         if anchors is not None:
             shift = shift - (anchors[..., None] * points).sum(1, keepdim=True)
         points, places_m = points + shift, (self.augmenter.pixels - shift) / (zoom * PX_PER_M)
-        head = self.augmenter.sample(layers.float(), times(places_m, axes) * (2 * PX_PER_M / TILE_PX))
+        layers = layers.float()
+        head = self.augmenter.sample(layers, times(places_m, axes) * (2 * PX_PER_M / TILE_PX))
         kept = self._oval(times(places_m + 0.025 * rotation[:, None, :2, 0], turn)) * framing.present[:, None]
         occluder_m = torch.where(
             random.chance(0.35, 1, 1), mouth_m + random.normal(0.015, 1, 2), random.normal(0.045, 1, 2)
         )
-        grey, clear = self.augmenter.compose(head * kept.view_as(head[:, :1]), places_m - occluder_m, points)
+        head, from_occluder_m = head * kept.view_as(head[:, :1]), places_m - occluder_m
+        grey, clear = self.augmenter.compose(head, from_occluder_m, points, self._scrap(layers, from_occluder_m))
         visible = visible * clear * framing.present[:, None]
         return Batch(grey, points, visible, rotation, distance_m, expression, person, rendered, turn / zoom)
+
+    def _scrap(self, layers: Tensor, places_m: Tensor) -> Tensor:
+        """For some crops, the pattern of hair, skin or cloth beside another face; for the rest, ones.
+
+        Drawn occluders are smoother than real ones, and a network would take any real detail for a face's own.
+        """
+        random = self._random
+        turn = turning(random.uniform(-math.pi, math.pi)) * random.log_uniform(0.4, 1.2, 1, 1)
+        start = functional.normalize(random.normal(1, 1, 2), dim=2) * random.uniform(0.55, 0.75, 1, 1)
+        places = times(places_m, turn) * (2 * PX_PER_M / TILE_PX) + start
+        scrap = self.augmenter.sample(layers[:, :1].roll(1, 0), places, "reflection") + 15
+        scrap = (scrap / scrap.mean((2, 3), keepdim=True)).clamp(max=2.5)
+        return torch.where(random.chance(0.4, 1, 1, 1), scrap, 1.0)
 
     def _oval(self, places_m: Tensor) -> Tensor:
         random = self._random

@@ -17,9 +17,7 @@ class Masks:
     def __init__(self, mesh: HeadMesh) -> None:
         x, _, z = mesh.neutral.T
         self._skin = (mesh.part <= Part.HEAD) & (x > -0.11) & (z < 0.01) & (z > -0.15)
-        a = np.arange(_ROWS * _COLUMNS).reshape(_ROWS, _COLUMNS)[:-1, :-1].ravel()
-        triangles = np.column_stack([a, a + _COLUMNS, a + 1, a + 1, a + _COLUMNS, a + _COLUMNS + 1]).reshape(-1, 3)
-        self._sheet = Surface(triangles, _ROWS * _COLUMNS)
+        self._sheet = Surface.grid(_ROWS, _COLUMNS)
 
     def draw(
         self,

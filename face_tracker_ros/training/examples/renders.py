@@ -11,6 +11,7 @@ from face_tracker_ros.model.shape import SEARCHED
 from face_tracker_ros.synthetic.raster import Surface, lit, rasterise, uncovered
 from face_tracker_ros.tracking.geometry.head import CENTRE_M, FRONTAL
 from face_tracker_ros.training.examples.eyewear import Projection, draw_glasses
+from face_tracker_ros.training.examples.hair import LongHair
 from face_tracker_ros.training.examples.masks import Masks
 from face_tracker_ros.training.examples.pack import Pack, Photo
 from face_tracker_ros.training.examples.skins import Look, Skin, Wardrobe, ramp
@@ -25,6 +26,7 @@ NECK_M = np.array([-0.1, 0, -0.1], np.float32)
 GAMMA = 2.2
 SHADELESS = 0.15
 """The share of heads with little shading, as under a flat lamp. The chin merges with the neck."""
+LONG_HAIRED = 0.25
 
 
 class Subject(NamedTuple):
@@ -70,7 +72,8 @@ class Renderer:
             (bare * odds + 1e-9) / (bare * odds + 1e-9).sum()
             for odds in ((turns < 50) * (0.2 + sharp), sideways**8, 1 + turns / 60)
         )
-        self._masks, self._people = Masks(mesh), number_people([photo.file for photo in pack.photos])
+        self._masks, self._hair = Masks(mesh), LongHair(mesh)
+        self._people = number_people([photo.file for photo in pack.photos])
 
     def tiles(self, rng: np.random.Generator) -> Iterator[Tile]:
         """One photographed person in two shapes and three views of each, and two more photographs, dressed up."""
@@ -132,6 +135,9 @@ class Renderer:
         shown = uncovered(points_px, point_depth, cv2.dilate(depth, np.ones((3, 3))), 0.01)
         worn = self._accessories(grey, depth, vertices, subject.points, rotation, project, skin.photo, rng)
         grey, opacity = worn.grey, np.maximum(opacity, worn.opacity)
+        if rng.random() < LONG_HAIRED:
+            grey, hair = self._hair.draw(grey, depth, subject.vertices, project, rotation, rng)
+            opacity, shown = np.maximum(opacity, hair), shown * _clear_at(1 - hair, points_px)
         smooth = cv2.GaussianBlur(opacity, (3, 3), 0.6)
         grey = cv2.GaussianBlur(grey * opacity, (3, 3), 0.4) / (cv2.GaussianBlur(opacity, (3, 3), 0.4) + 1e-6)
         labels = points_px, shown * worn.shown, rotation, distance_m, subject.blends
@@ -172,12 +178,12 @@ class Renderer:
         if kind < 0.08:
             grey, opacity = self._masks.draw(grey, depth, vertices, points, project, -rotation[2], scene, rng)
             clarity -= opacity
-        if 0.065 < kind < 0.3 and not has_tag(photo.file, "glasses"):
-            dark = rng.random() < (0.55 if surely else 0.3)
-            grey, frame, through = draw_glasses(grey, depth, points, project, PX_PER_M, scene, dark, rng)
+        if 0.065 < kind < 0.36 and not has_tag(photo.file, "glasses"):
+            dark = rng.random() < (0.55 if surely else 0.25)
+            shrinking = rng.uniform(0.03, 0.2) * (not dark and rng.random() < 0.5)
+            grey, frame, through = draw_glasses(grey, depth, points, project, PX_PER_M, scene, dark, rng, shrinking)
             opacity, clarity = np.maximum(opacity, frame).astype(np.float32), (clarity * through).astype(np.float32)
-        at_points = cv2.remap(cv2.blur(clarity, (5, 5)), project(points)[0][None].astype(np.float32), None, 1)  # type: ignore[call-overload]
-        return Worn(grey, opacity, ramp(at_points[0], 0.35, 0.65))
+        return Worn(grey, opacity, _clear_at(clarity, project(points)[0]))
 
     def _light(
         self, vertices: np.ndarray, normals: np.ndarray, rotation: np.ndarray, rng: np.random.Generator
@@ -197,6 +203,11 @@ class Renderer:
         gloss = rng.uniform(0, 0.7) ** 2 * to_half.clip(0.3) ** rng.uniform(8, 50)
         relief = rng.uniform(0, 0.4) if rng.random() < SHADELESS else 1.0
         return [shade**relief, relief * strength * direct * gloss]
+
+
+def _clear_at(clarity: np.ndarray, points_px: np.ndarray) -> np.ndarray:
+    at_points = cv2.remap(cv2.blur(clarity, (5, 5)), points_px[None].astype(np.float32), None, 1)  # type: ignore[call-overload]
+    return ramp(at_points[0], 0.35, 0.65)
 
 
 def _projection(rotation: np.ndarray, distance_m: float) -> Projection:
