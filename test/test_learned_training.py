@@ -24,9 +24,10 @@ from face_tracker_ros.training.labels.photos import held_out
 torch = pytest.importorskip("torch")
 pytest.importorskip("onnx")
 
-from face_tracker_ros.training.examples.clutter import DOTS_PX, Clutter  # noqa: E402
+from face_tracker_ros.training.examples.clutter import Clutter  # noqa: E402
 from face_tracker_ros.training.examples.eyes import tiles as eye_tiles  # noqa: E402
 from face_tracker_ros.training.examples.head_crops import Framing, HeadCropper  # noqa: E402
+from face_tracker_ros.training.examples.projector import DOTS_PX  # noqa: E402
 from face_tracker_ros.training.examples.randomness import BatchRandom  # noqa: E402
 from face_tracker_ros.training.networks.closeups import CloseUpObjective  # noqa: E402
 from face_tracker_ros.training.networks.layers import Merge, mixed_precision  # noqa: E402

@@ -7,8 +7,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from face_tracker_ros.training.examples.clutter import DOTS_PX, Clutter
+from face_tracker_ros.training.examples.clutter import Clutter
 from face_tracker_ros.training.examples.occluders import SPRITE_SPAN_M
+from face_tracker_ros.training.examples.projector import DOTS_PX
 from face_tracker_ros.training.examples.randomness import BatchRandom
 
 

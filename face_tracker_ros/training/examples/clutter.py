@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 
 from face_tracker_ros.training.examples.occluders import occluder
+from face_tracker_ros.training.examples.projector import dots
 
 SCENE_PX = 256
-DOTS_PX = 192
 
 
 class Clutter(NamedTuple):
@@ -20,7 +20,9 @@ class Clutter(NamedTuple):
 
 
 def make_clutter(photos: list[np.ndarray], rng: np.random.Generator) -> Clutter:
-    return Clutter(scene(photos, rng), occluder(_piece(photos, rng), rng), dots(rng))
+    spacing_px = np.exp(rng.uniform(np.log(1.8), np.log(20)))
+    light = dots(spacing_px, spacing_px * rng.uniform(0.08, 0.2), rng)
+    return Clutter(scene(photos, rng), occluder(_piece(photos, rng), rng), light)
 
 
 def scene(photos: list[np.ndarray], rng: np.random.Generator) -> np.ndarray:
@@ -39,20 +41,6 @@ def scene(photos: list[np.ndarray], rng: np.random.Generator) -> np.ndarray:
         fill = cv2.convertScaleAbs(np.roll(image, shift, (0, 1)), alpha=rng.random() ** 2, beta=rng.uniform(0, 160))
         cv2.copyTo(fill, mask, image)
     return cv2.GaussianBlur(image, (0, 0), rng.uniform(0.3, 1))
-
-
-def dots(rng: np.random.Generator) -> np.ndarray:
-    """A projector's light, where 255 is a dot's peak: a shaken grid, with some of its dots missing."""
-    spacing_px = np.exp(rng.uniform(np.log(1.8), np.log(20)))
-    fineness = int(np.ceil(7 / spacing_px))
-    side, spacing_px = DOTS_PX * fineness, spacing_px * fineness
-    places = np.mgrid[0:side:spacing_px, 0:side:spacing_px].reshape(2, -1)
-    places += rng.uniform(-1, 1, places.shape) * spacing_px * rng.uniform(0.1, 0.5)
-    light, sigma_px = np.zeros((side, side), np.float32), spacing_px * rng.uniform(0.08, 0.2)
-    strengths = (rng.random(places.shape[1]) < rng.choice([0.6, 1, 1])) * (1 - rng.random(places.shape[1]) ** 4 / 2)
-    light[tuple(places.astype(int) % side)] = strengths * 2 * np.pi * sigma_px**2
-    dots = cv2.resize(cv2.GaussianBlur(light, (0, 0), sigma_px), (DOTS_PX, DOTS_PX), interpolation=cv2.INTER_AREA)
-    return cv2.convertScaleAbs(dots, alpha=230)
 
 
 def _piece(photos: list[np.ndarray], rng: np.random.Generator) -> np.ndarray:

@@ -14,6 +14,7 @@ from face_tracker_ros.training.examples.eyewear import Projection, draw_glasses
 from face_tracker_ros.training.examples.hair import LongHair
 from face_tracker_ros.training.examples.masks import Masks
 from face_tracker_ros.training.examples.pack import Pack, Photo
+from face_tracker_ros.training.examples.projector import once_dotted
 from face_tracker_ros.training.examples.skins import Look, Skin, Wardrobe, ramp
 from face_tracker_ros.training.examples.tiles import MIDDLE_PX, PX_PER_M, TILE_PX, Tile, Tiler, levelling
 from face_tracker_ros.training.expressions import Expressions
@@ -26,7 +27,7 @@ NECK_M = np.array([-0.1, 0, -0.1], np.float32)
 GAMMA = 2.2
 SHADELESS = 0.15
 """The share of heads with little shading, as under a flat lamp. The chin merges with the neck."""
-LONG_HAIRED = 0.25
+LONG_HAIRED, ONCE_DOTTED = 0.25, 0.08
 
 
 class Subject(NamedTuple):
@@ -140,6 +141,8 @@ class Renderer:
             opacity, shown = np.maximum(opacity, hair), shown * _clear_at(1 - hair, points_px)
         smooth = cv2.GaussianBlur(opacity, (3, 3), 0.6)
         grey = cv2.GaussianBlur(grey * opacity, (3, 3), 0.4) / (cv2.GaussianBlur(opacity, (3, 3), 0.4) + 1e-6)
+        if rng.random() < ONCE_DOTTED:
+            grey = once_dotted(np.where(smooth > 0, grey, scene[:TILE_PX, :TILE_PX]), rng)
         labels = points_px, shown * worn.shown, rotation, distance_m, subject.blends
         return self._tiler.tile(grey, smooth, *labels, self._people[skin.photo.file])
 
