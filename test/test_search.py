@@ -4,6 +4,7 @@ from scenes import CAMERA, Actor, ids, is_on, play, scene, stage
 
 from face_tracker_ros import Camera, Config, FaceTracker, InputError
 from face_tracker_ros.model.archive import save_part
+from face_tracker_ros.model.network import FACENESS
 from face_tracker_ros.tracking.detection.scans import Plan
 from face_tracker_ros.tracking.detection.viola_jones import ViolaJones
 from face_tracker_ros.tracking.geometry.head import CENTRE_M, FRONTAL, WIDTH_M
@@ -28,6 +29,21 @@ def test_a_face_in_the_first_frame_is_found_in_it(actor):
     image, (truth,) = stage(actor)
     (face,) = FaceTracker().process(image, 0)
     assert is_on(face, truth)
+
+
+@pytest.mark.parametrize(("mirrored_logit", "faces"), [(8, 1), (0, 0)])
+def test_a_new_face_must_look_like_one_in_a_mirror_too(monkeypatch, mirrored_logit, faces):
+    tracker, crops = FaceTracker(), [None]
+    network = tracker._method._patches._network
+
+    def doubting(crop):
+        channels, numbers = network(crop)
+        numbers[FACENESS] = mirrored_logit if np.array_equal(crop[:, ::-1], crops[-1]) else min(numbers[FACENESS], 8)
+        crops.append(crop.copy())
+        return channels, numbers
+
+    monkeypatch.setattr(tracker._method._patches, "_network", doubting)
+    assert len(tracker.process(scene(Actor()), 0)) == faces
 
 
 @pytest.mark.parametrize("patches", ["learned", "grey", "none"])

@@ -7,7 +7,7 @@ import numpy as np
 
 from face_tracker_ros.camera import Camera
 from face_tracker_ros.model.archive import SHIPPED
-from face_tracker_ros.model.network import CROP_PX, MAX_LOG_WEIGHT, PatchModel
+from face_tracker_ros.model.network import CROP_PX, FACENESS, MAX_LOG_WEIGHT, PatchModel
 from face_tracker_ros.model.shape import IDENTITY_MODES, INNER, ShapeModel
 from face_tracker_ros.tracking.fitting.fit import Evidence, Fit
 from face_tracker_ros.tracking.fitting.learned import quality
@@ -51,8 +51,9 @@ class LearnedPatches:
         """Refine `start`. A `fresh` start may be far off, or no face at all.
 
         `view` is an earlier fit's, and `crop` what it sees of this image, if that is at hand. A head that has barely
-        moved keeps its view: each framing errs a little differently.
+        moved keeps its view: each framing errs a little differently. Without one, nobody is known to be there.
         """
+        stranger = view is None
         if view is None or misframing(view, view.from_camera(start)) > TO_HOLD:
             view, crop = View.facing(camera, start, CROP_PX, self._span_m), None
         crop, tolerance = view.crop(image) if crop is None else crop, TO_START if fresh else TO_KEEP
@@ -61,8 +62,14 @@ class LearnedPatches:
             summary = read_summary(numbers, view)
             if summary.faceness < quality.HOPELESS_FACENESS:
                 return None
-            last = fresh and summary.faceness > quality.START_FACENESS and misframing(view, summary.head) < 2 * TO_START
-            self._search(channels, summary.head, view, mirror_of=crop if last else None)
+            mirrored = None
+            if fresh and summary.faceness > quality.START_FACENESS and misframing(view, summary.head) < 2 * TO_START:
+                # A new face has no past to steady it, so its mirror image is searched too.
+                channels = channels.copy()  # The next run overwrites them.
+                mirrored, numbers = self._network(np.ascontiguousarray(crop[:, ::-1]))
+                if stranger:  # Clutter that resembles a face seldom does so both ways.
+                    summary = summary._replace(faceness=(summary.faceness + numbers.item(FACENESS)) / 2)
+            self._search(channels, mirrored, summary.head, view)
             head = self._solve(summary, prior, view)
             if attempt == MAX_CROPS or misframing(view, head or summary.head) < tolerance:
                 break
@@ -72,13 +79,11 @@ class LearnedPatches:
             return None
         return self._report(head, summary, prior, view, crop)
 
-    def _search(self, channels: np.ndarray, head: Head, view: View, mirror_of: np.ndarray | None) -> None:
-        """Set the matcher's targets. A new face has no past to steady it, so its mirror image is searched too."""
+    def _search(self, channels: np.ndarray, mirrored: np.ndarray | None, head: Head, view: View) -> None:
+        """Set the matcher's targets. With the channels of the `mirrored` crop, they are the mean of both searches."""
         self._solver.project(*head, view.focal_px, MIDDLE_PX)
         expected, matcher, second = self._solver.pixels, self._matcher, None
-        if mirror_of is not None:
-            channels = channels.copy()  # The next run overwrites them.
-            mirrored, _ = self._network(np.ascontiguousarray(mirror_of[:, ::-1]))
+        if mirrored is not None:
             matcher.search(mirrored, self.shape.mirrored(expected, CROP_PX), head.rotation * MIRRORED)
             second = self.shape.mirrored(matcher.targets, CROP_PX)
         matcher.search(channels, expected, head.rotation)
