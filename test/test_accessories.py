@@ -13,6 +13,7 @@ from face_tracker_ros.synthetic.raster import rasterise
 from face_tracker_ros.tracking.geometry.head import CENTRE_M
 from face_tracker_ros.training.examples.eyewear import draw_glasses
 from face_tracker_ros.training.examples.hair import LongHair
+from face_tracker_ros.training.examples.projector import DOTS_PX, once_dotted
 from face_tracker_ros.training.heads import Part
 
 POINTS = ShapeModel.load().mean[:SEARCHED]
@@ -70,3 +71,12 @@ def test_strong_lenses_shrink_what_is_behind_them(seed):
         return (without - with_mark).sum()
 
     assert area(0.2) / area(1e-6) == pytest.approx(0.8**2, abs=0.08)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_picture_whose_dots_were_removed_keeps_its_edges_in_place(seed):
+    grey = np.full((DOTS_PX, DOTS_PX), 60.0)
+    grey[:, 100:] = 180
+    columns = once_dotted(grey, np.random.default_rng(seed)).mean(0)
+    assert np.diff(columns).argmax() == pytest.approx(99, abs=1)
+    assert columns[110:].mean() / columns[:90].mean() == pytest.approx(3, rel=0.15)
