@@ -40,6 +40,12 @@ def lit(vertices: np.ndarray, triangles: np.ndarray, towards: np.ndarray, pixel:
     return uncovered(pixels, depth, drawn, tolerance)
 
 
+def grid_triangles(rows: int, columns: int) -> np.ndarray:
+    """Those of a sheet whose vertices are numbered row by row."""
+    a = np.arange(rows * columns).reshape(rows, columns)[:-1, :-1].ravel()
+    return np.column_stack([a, a + columns, a + 1, a + 1, a + columns, a + columns + 1]).reshape(-1, 3)
+
+
 class Surface:
     """A mesh's connectivity, for the normals of any shape that it takes."""
 
@@ -51,10 +57,7 @@ class Surface:
 
     @classmethod
     def grid(cls, rows: int, columns: int) -> "Surface":
-        """A sheet whose vertices are numbered row by row."""
-        a = np.arange(rows * columns).reshape(rows, columns)[:-1, :-1].ravel()
-        triangles = np.column_stack([a, a + columns, a + 1, a + 1, a + columns, a + columns + 1]).reshape(-1, 3)
-        return cls(triangles, rows * columns)
+        return cls(grid_triangles(rows, columns), rows * columns)
 
     def normals(self, vertices: np.ndarray) -> np.ndarray:
         """Outward unit normals, for triangles that are counter-clockwise seen from outside."""

@@ -60,7 +60,12 @@ def dot_width(image: np.ndarray, points: np.ndarray | None = None) -> int:
     light = level.reshape(len(dotted), -1).mean(1)
     if 2 * light[dotted].sum() <= light.sum() or not _are_round(np.concatenate(detail[dotted])):
         return 0
-    return min(int(WIDTH_SIGMAS * _sigma_px(detail[dotted])) | 1, WIDEST_PX)
+    return width_of(_sigma_px(detail[dotted]))
+
+
+def width_of(sigma_px: float) -> int:
+    """The odd width in pixels that covers a Gaussian dot."""
+    return min(int(WIDTH_SIGMAS * sigma_px) | 1, WIDEST_PX)
 
 
 def _sigma_px(detail: np.ndarray) -> float:

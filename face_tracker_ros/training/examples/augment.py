@@ -50,7 +50,7 @@ class Augmenter:
         )
 
     def compose(
-        self, layers: Tensor, from_occluder_m: Tensor, points_px: Tensor, print_on_occluder: Tensor | None = None
+        self, layers: Tensor, from_occluder_m: Tensor, points_px: Tensor, print_on_occluder: Tensor | float = 1.0
     ) -> tuple[Tensor, Tensor]:
         """The crops, and which of their points nothing covers.
 
@@ -67,7 +67,7 @@ class Augmenter:
             thing = self._occluder(from_occluder_m + random.normal(stray_m + 1e-9, 1, 2))
             thing = thing * random.chance(share * severity.occluder, 1, 1, 1)
             lit = thing[:, :1] * tone * random.log_uniform(1.3, 2.4, 1, 1, 1)
-            grey = grey * (1 - thing[:, 1:]) + (lit if print_on_occluder is None else lit * print_on_occluder)
+            grey = grey * (1 - thing[:, 1:]) + lit * print_on_occluder
             clear = torch.minimum(clear, 1 - thing[:, 1:])
         inside = (self._field(random.uniform(0.1, 1, 1)) > 0) | random.chance(1 - severity.occluder / 4, 1, 1, 1)
         clear = functional.grid_sample(clear * inside, points_px[:, None] / self._half, "bilinear", "border", False)

@@ -62,6 +62,6 @@ class LongHair:
         radius = np.array(
             [np.interp(at, known, row, period=2 * np.pi) for at, row in zip(bearing, widest, strict=True)]
         )
-        sheet = np.stack([_AXIS_M + radius * np.cos(bearing), radius * np.sin(bearing), heights + 0 * radius], 2)
+        sheet = np.dstack(np.broadcast_arrays(_AXIS_M + radius * np.cos(bearing), radius * np.sin(bearing), heights))
         # The camera may be what is tilted, so the hair follows the picture's "down" only in part.
         return (sheet + (-heights).clip(0)[..., None] * rng.random() * (gravity - (0, 0, -1))).reshape(-1, 3)

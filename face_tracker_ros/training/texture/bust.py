@@ -6,6 +6,7 @@ import numpy as np
 
 from face_tracker_ros.model.shape import IDENTITY_MODES, POINTS
 from face_tracker_ros.synthetic.people import Swatch
+from face_tracker_ros.synthetic.raster import grid_triangles
 from face_tracker_ros.training.heads import NARROW_FACE, HeadMesh, Part
 from face_tracker_ros.training.shape import mesh_modes
 from face_tracker_ros.training.texture.decimate import decimate
@@ -129,7 +130,5 @@ def _shirt(mesh: HeadMesh, modes: np.ndarray) -> Bust:
 
 def _sheet(rows: np.ndarray, modes: np.ndarray, swatch: Swatch) -> Bust:
     """A grid of vertices (rows, columns, 3), from the top and from the person's right."""
-    count, width = rows.size // 3, rows.shape[1]
-    a = np.arange(count).reshape(-1, width)[:-1, :-1].ravel()
-    triangles = np.column_stack([a, a + width, a + 1, a + 1, a + width, a + width + 1]).reshape(-1, 3)
+    count, triangles = rows.size // 3, grid_triangles(*rows.shape[:2])
     return Bust(rows.reshape(-1, 3), modes, triangles, np.full(count, swatch), np.zeros(count, int))
