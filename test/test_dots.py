@@ -5,11 +5,13 @@ import numpy as np
 import pytest
 from photographs import MARKED, PEOPLE, placed
 from scenes import CAMERA, STEP_S, Actor, ids, play, scene
+from scipy.ndimage import convolve
 from skimage import data
 
 from face_tracker_ros import FaceTracker
 from face_tracker_ros.synthetic.people import Expression
-from face_tracker_ros.tracking.dots import CHECK_PERIOD_S, DotFilter, dot_width, without_dots
+from face_tracker_ros.tracking._dots import fill
+from face_tracker_ros.tracking.dots import CHECK_PERIOD_S, NARROWEST_PX, WIDEST_PX, DotFilter, dot_width, without_dots
 from face_tracker_ros.tracking.frame import Frames
 
 
@@ -26,12 +28,36 @@ def dotted(image, spacing_px):
     return (dim(image) * (1 + 2 * light / light.max())).clip(0, 255).astype(np.uint8)
 
 
-@pytest.mark.parametrize("spacing_px", [5, 7, 12])
+@pytest.mark.parametrize("spacing_px", [5, 6, 7, 9, 12, 16])
 def test_most_of_the_dots_light_is_removed(spacing_px):
     picture, _ = placed("astronaut", 90)
     image = dotted(picture, spacing_px)
     before, after = (cv2.norm(dim(picture), grey) for grey in (image, without_dots(image, dot_width(image))))
-    assert after < 0.5 * before
+    assert after < 0.25 * before
+
+
+@pytest.mark.parametrize("end", [(150, 20), (20, 150), (150, 150)])
+def test_a_thin_highlight_outlasts_the_dots(end):
+    picture = cv2.line(np.full((240, 320, 3), 60, np.uint8), (20, 20), end, (150, 150, 150), 2)
+    highlight = dim(picture) > 50
+    assert without_dots(dotted(picture, 12), 7)[highlight].mean() > 0.8 * dim(picture)[highlight].mean()
+
+
+@pytest.mark.parametrize("width_px", range(NARROWEST_PX, WIDEST_PX + 1, 2))
+def test_crowded_dots_leave_no_black_holes(width_px):
+    speckle = np.random.default_rng(0).integers(40, 256, (60, 80), np.uint8)
+    assert without_dots(speckle, width_px).min() == 40
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (3, 40), (40, 3), (37, 53)])
+@pytest.mark.parametrize("reach", [2, 7])
+def test_the_filling_is_the_mean_of_the_gaps_in_reach(shape, reach):
+    rng, window = np.random.default_rng(0), np.ones((2 * reach + 1,) * 2)
+    grey, gaps = rng.integers(0, 256, shape, np.uint8), rng.random(shape) < 0.8
+    sums, counts = (convolve(values, window, mode="constant") for values in (1.0 * grey * gaps, 1.0 * gaps))
+    expected = np.where(gaps, grey, np.minimum(grey, sums / counts))
+    fill(grey, 255 * gaps.astype(np.uint8), reach)
+    assert abs(grey - expected).max() <= 0.5
 
 
 def test_noise_does_not_make_the_dots_seem_narrower():

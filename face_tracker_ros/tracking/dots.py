@@ -5,6 +5,7 @@ import math
 import cv2
 import numpy as np
 
+from face_tracker_ros.tracking._dots import beside_cores, fill
 from face_tracker_ros.tracking.frame import Frame
 from face_tracker_ros.tracking.geometry._resample import shrink
 
@@ -17,9 +18,7 @@ LEAST_CONTRAST, DARK_GREY = 0.1, 25
 """The detail's standard deviation, over the tile's grey plus this one."""
 LEAST_ROUNDNESS = 0.55
 WIDTH_SIGMAS = 5.2
-WIDEST_PX = 15
-DOT_GAIN, DOT_OFFSET = 1.12, 3
-"""A pixel that is so much brighter than the gaps round it belongs to a dot."""
+NARROWEST_PX, WIDEST_PX = 5, 15
 
 _MARGIN_PX = WIDEST_PX // 2 + 1
 
@@ -65,7 +64,7 @@ def dot_width(image: np.ndarray, points: np.ndarray | None = None) -> int:
 
 def width_of(sigma_px: float) -> int:
     """The odd width in pixels that covers a Gaussian dot."""
-    return min(int(WIDTH_SIGMAS * sigma_px) | 1, WIDEST_PX)
+    return min(max(int(WIDTH_SIGMAS * sigma_px) | 1, NARROWEST_PX), WIDEST_PX)
 
 
 def _sigma_px(detail: np.ndarray) -> float:
@@ -82,9 +81,9 @@ def _are_round(detail: np.ndarray) -> bool:
 
 
 def without_dots(image: np.ndarray, width_px: int) -> np.ndarray:
-    """Grey. A morphological opening finds the dots, and each is filled with the mean of the gaps round it."""
-    grey, window = shrink(image, 1), (width_px, width_px)
-    floor = cv2.morphologyEx(grey, cv2.MORPH_OPEN, np.ones(window, np.uint8))
-    gaps = cv2.compare(grey, cv2.convertScaleAbs(floor, alpha=DOT_GAIN, beta=DOT_OFFSET), cv2.CMP_LE)
-    sums, counts = (cv2.boxFilter(gaps & values, cv2.CV_16U, window, normalize=False) for values in (grey, 1))
-    return cv2.copyTo(grey, gaps, cv2.divide(sums, counts, dtype=cv2.CV_8U))
+    """Grey. Each dot is filled with the mean of the gaps round it."""
+    grey, reach = shrink(image, 1), width_px // 2
+    skirt = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (width_px - 2, width_px - 2))
+    padded = cv2.copyMakeBorder(grey, reach, reach, reach, reach, cv2.BORDER_REFLECT)
+    fill(grey, cv2.erode(beside_cores(padded, reach), skirt), reach)
+    return grey

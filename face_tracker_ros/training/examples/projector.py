@@ -27,4 +27,4 @@ def once_dotted(grey: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     sigma_px = spacing_px * rng.uniform(0.1, 0.15)
     light = exposure * (1 + rng.uniform(1.5, 3.5) * dots(spacing_px, sigma_px, rng) / 255)
     taken = cv2.convertScaleAbs((grey * light + rng.normal(0, rng.uniform(0.3, 1.5), grey.shape)).clip(0))
-    return without_dots(taken, max(width_of(sigma_px), 3)) * (0.85 / exposure)
+    return without_dots(taken, width_of(sigma_px)) * (0.85 / exposure)
