@@ -123,6 +123,12 @@ def test_ahead_is_usable_after_two_seconds_and_a_long_look_at_a_phone_does_not_m
     assert events == [("away", 7, 90)]
 
 
+def test_a_head_that_pauses_on_its_way_down_hardly_drags_ahead_with_it():
+    level, halfway, down = (sight(head=(0, pitch), eyes=None) for pitch in (0, 10, 15))
+    ends, _ = watch((2, level), (0.6, halfway), (0.1, down), config=AHEAD)
+    assert ends[-1].attending is False
+
+
 def test_ahead_is_learned_through_blinks_but_not_from_a_sleeper():
     blinking = [(0.3, sight(eyes=None)), (0.2, sight(eyes="closed"))] * 4
     ends, _ = watch(*blinking, (0.1, sight(head=(0, 30), eyes=None)), config=AHEAD)

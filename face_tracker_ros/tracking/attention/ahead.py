@@ -8,7 +8,7 @@ from face_tracker_ros.tracking.geometry.head import Point
 USABLE_S = 1.9
 """Just short of two seconds, so that they suffice at any frame rate."""
 RADIUS = 0.22
-"""Directions this near to a place's mean, in radians, are looks at that place."""
+"""Directions this near to a place's mean, in radians, are looks at that place. The nearer, the more they count."""
 MOST_PLACES = 6
 MEMORY_S = 30.0
 """The most time that counts for one place. Beyond it, all are forgotten alike."""
@@ -44,6 +44,7 @@ class Ahead:
             places[MOST_PLACES - 1 :] = [place := _Place(direction)]
         if ahead and place is not places[0]:
             period_s *= BELOW_WEIGHT if is_below(direction, ahead, up) else ASIDE_WEIGHT
+        period_s *= 1 - (math.dist(place.direction, direction) / RADIUS) ** 2
         place.weight_s += period_s
         (x, y, z), (a, b, c), share = place.direction, direction, period_s / place.weight_s
         place.direction = x + share * (a - x), y + share * (b - y), z + share * (c - z)
