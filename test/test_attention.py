@@ -129,6 +129,12 @@ def test_a_head_that_pauses_on_its_way_down_hardly_drags_ahead_with_it():
     assert ends[-1].attending is False
 
 
+@pytest.mark.parametrize("before, during, attending", [(0, 0, True), (0, 30, False), (30, 30, True)])
+def test_a_blink_ends_attention_only_if_the_head_turns_away_in_it(before, during, attending):
+    ends, _ = watch((1, sight(head=(0, before))), (0.3, sight(head=(0, during), eyes="closed")))
+    assert [end.attending for end in ends] == [True, attending]
+
+
 def test_ahead_is_learned_through_blinks_but_not_from_a_sleeper():
     blinking = [(0.3, sight(eyes=None)), (0.2, sight(eyes="closed"))] * 4
     ends, _ = watch(*blinking, (0.1, sight(head=(0, 30), eyes=None)), config=AHEAD)

@@ -49,7 +49,7 @@ class Monitor:
         self._away, self._closed, self._yawn = Spell(), Spell(), Spell()
         self._blinks, self._perclos = PartialBlinks(), Perclos()
         self._away_now: bool | None = None
-        self._looking_down = False
+        self._looking_down = self._faced_target = False
         self._unopened_s = 0.0
         """For how long the eyes have been in sight, and not clearly open."""
 
@@ -71,13 +71,16 @@ class Monitor:
                 closed, away = None, True
             elif not closed:
                 away = self._is_away(sight, config, *targets)
+                self._faced_target = _faces(sight, config, *targets)
+            elif self._faced_target and not _faces(sight, config, *targets):
+                self._away_now = True  # The head has dropped or turned away since the eyes closed.
             yawning = None if sight.mouth is None else sight.mouth > YAWN_OPENNESS
         ended = self._blinks.update(frame, face_id, sight.eyes if sight else Eyes(), closed)
         for spell, holds in ((self._away, away), (self._closed, closed), (self._yawn, yawning)):
             if (holds or spell.duration_s) and spell.update(frame, holds):
                 ended += self._events(spell, face_id, config)
                 spell.end()
-        if closed:  # A blink changes nothing.
+        if closed:  # A blink alone changes nothing.
             away = self._closed.duration_s >= config.min_closure_s or self._away_now
         else:
             self._away_now = away
@@ -97,8 +100,8 @@ class Monitor:
         events = self.ongoing(face_id, config)
         for spell in (self._away, self._closed, self._yawn):
             spell.end()
-        self._away_now, self._looking_down, self._blinks = None, False, PartialBlinks()
-        self._unopened_s = 0.0
+        self._away_now, self._unopened_s, self._blinks = None, 0.0, PartialBlinks()
+        self._looking_down = self._faced_target = False
         return events
 
     def _events(self, spell: Spell, face_id: int, config: Config) -> list[Event]:
@@ -143,14 +146,26 @@ class Monitor:
         vague = gaze is not None and _is_vague(gaze, config)
         if looking and gaze_target and not (vague and angle_deg(looking, gaze_target) < limit_deg):
             facing, target = looking, gaze_target
-        elif gaze_target is not target:
-            limit_deg *= HEAD_SHARE
+        else:
+            limit_deg = _head_limit_deg(config, target, gaze_target)
         if self._away_now is not None:
             limit_deg *= 1 - HYSTERESIS if self._away_now else 1 + HYSTERESIS
         away = angle_deg(facing, target) > limit_deg
         self._looking_down = away and self._away.duration_s > 0.15 and is_below(facing, target, up)
         sharp = gaze is not None and gaze.error_deg < config.attention_angle_deg / 2
         return away if away or sharp or (sight.sure and self._unopened_s < config.min_closure_s) else None
+
+
+def _head_limit_deg(config: Config, target: Point, gaze_target: Point | None) -> float:
+    return config.attention_angle_deg * (1 if gaze_target is target else HEAD_SHARE)
+
+
+def _faces(sight: Sight, config: Config, target: Point | None, gaze_target: Point | None) -> bool:
+    """Whether the head alone would go on counting as attentive."""
+    if target is None:
+        return False
+    off_deg = angle_deg(sight.head.rotation[:, 0].tolist(), target)
+    return off_deg <= (1 + HYSTERESIS) * _head_limit_deg(config, target, gaze_target)
 
 
 def _is_vague(gaze: Gaze, config: Config) -> bool:
