@@ -56,7 +56,7 @@ def test_the_triangles_join_every_landmark_and_face_the_camera(camera, driver):
 
 def test_covered_points_lose_their_confidence_and_the_fit_its_quality(camera, driver):
     image, landmarks = driver.render(camera, turned(0, 0, 0), SEAT)
-    hidden = with_hand(image, landmarks[57], 0.7 * np.ptp(landmarks[:17, 0]))
+    hidden = with_hand(image, landmarks[57], 0.5 * np.ptp(landmarks[:17, 0]))
     tracker = FaceTracker(camera=camera)
     (clear,), (covered,) = tracker.process(image, 0), tracker.process(hidden, 1 / 30)
     assert clear.confidence[48:68].mean() > 0.7
