@@ -43,6 +43,19 @@ class Sight(NamedTuple):
     """Whether the pose can be relied on."""
 
 
+class _Look(NamedTuple):
+    """Of the head or of the eyes."""
+
+    direction: Point
+    target: Point
+    off: float
+    """The angle between the two, over the one that still counts as attentive."""
+
+    @classmethod
+    def of(cls, direction: Point, target: Point, limit_deg: float) -> "_Look":
+        return cls(direction, target, angle_deg(direction, target) / limit_deg)
+
+
 class Monitor:
     def __init__(self) -> None:
         self._gaze_ahead, self._head_ahead = Ahead(USABLE_S / 2), Ahead(USABLE_S)
@@ -66,13 +79,15 @@ class Monitor:
             closed = None if sight.eyes.state is None else sight.eyes.state == "closed"
             unopened = sight.eyes.closed_logit is not None and closed is not False
             self._unopened_s = self._unopened_s + frame.period_s if unopened else 0.0
-            targets = self._targets(sight, config, mounted, frame.period_s)
+            target, gaze_target = self._targets(sight, config, mounted, frame.period_s)
+            limit_deg = config.attention_angle_deg * (1 if gaze_target is target else HEAD_SHARE)
+            head = _Look.of(sight.head.rotation[:, 0].tolist(), target, limit_deg) if target else None
+            facing = head is not None and head.off <= 1 + HYSTERESIS
             if closed and self._looking_down:  # The lids have followed the eyes.
                 closed, away = None, True
             elif not closed:
-                away = self._is_away(sight, config, *targets)
-                self._faced_target = _faces(sight, config, *targets)
-            elif self._faced_target and not _faces(sight, config, *targets):
+                away, self._faced_target = head and self._is_away(sight, config, head, gaze_target), facing
+            elif self._faced_target and not facing:
                 self._away_now = True  # The head has dropped or turned away since the eyes closed.
             yawning = None if sight.mouth is None else sight.mouth > YAWN_OPENNESS
         ended = self._blinks.update(frame, face_id, sight.eyes if sight else Eyes(), closed)
@@ -136,36 +151,18 @@ class Monitor:
                 self._gaze_ahead.learn(gaze.direction.tolist(), up, period_s)
         return self._head_ahead.direction, self._gaze_ahead.direction
 
-    def _is_away(self, sight: Sight, config: Config, target: Point | None, gaze_target: Point | None) -> bool | None:
+    def _is_away(self, sight: Sight, config: Config, head: _Look, gaze_target: Point | None) -> bool | None:
         """By the gaze, and without one by the head. Doubtful evidence can tell only that they look away."""
-        if target is None:
-            return None
-        facing, _, up = sight.head.rotation.T.tolist()
-        gaze, limit_deg = sight.eyes.gaze, config.attention_angle_deg
-        looking = gaze.direction.tolist() if gaze else None
-        vague = gaze is not None and _is_vague(gaze, config)
-        if looking and gaze_target and not (vague and angle_deg(looking, gaze_target) < limit_deg):
-            facing, target = looking, gaze_target
-        else:
-            limit_deg = _head_limit_deg(config, target, gaze_target)
-        if self._away_now is not None:
-            limit_deg *= 1 - HYSTERESIS if self._away_now else 1 + HYSTERESIS
-        away = angle_deg(facing, target) > limit_deg
-        self._looking_down = away and self._away.duration_s > 0.15 and is_below(facing, target, up)
+        look, gaze = head, sight.eyes.gaze
+        if gaze and gaze_target:
+            eyes = _Look.of(gaze.direction.tolist(), gaze_target, config.attention_angle_deg)
+            look = head if _is_vague(gaze, config) and eyes.off < 1 else eyes
+        away = look.off > (1 if self._away_now is None else 1 - HYSTERESIS if self._away_now else 1 + HYSTERESIS)
+        self._looking_down = (
+            away and self._away.duration_s > 0.15 and is_below(*look[:2], sight.head.rotation[:, 2].tolist())
+        )
         sharp = gaze is not None and gaze.error_deg < config.attention_angle_deg / 2
         return away if away or sharp or (sight.sure and self._unopened_s < config.min_closure_s) else None
-
-
-def _head_limit_deg(config: Config, target: Point, gaze_target: Point | None) -> float:
-    return config.attention_angle_deg * (1 if gaze_target is target else HEAD_SHARE)
-
-
-def _faces(sight: Sight, config: Config, target: Point | None, gaze_target: Point | None) -> bool:
-    """Whether the head alone would go on counting as attentive."""
-    if target is None:
-        return False
-    off_deg = angle_deg(sight.head.rotation[:, 0].tolist(), target)
-    return off_deg <= (1 + HYSTERESIS) * _head_limit_deg(config, target, gaze_target)
 
 
 def _is_vague(gaze: Gaze, config: Config) -> bool:
