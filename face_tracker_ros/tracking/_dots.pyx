@@ -9,10 +9,12 @@ from libc.stdint cimport int16_t, uint8_t, uint16_t
 cdef enum:
     MAX_REACH = 7  # A window's sum must fit 16 bits.
 
+cdef double RIM = 0.45  # From a dot's core, in its widths.
+
 
 def beside_cores(const uint8_t[:, ::1] padded, int reach):
     cdef Py_ssize_t height = padded.shape[0], width = padded.shape[1], y
-    cdef Py_ssize_t slant = lround(0.9 * (reach + 0.5) * M_SQRT1_2)
+    cdef Py_ssize_t slant = lround(RIM * (2 * reach + 1) * M_SQRT1_2)
     _check(reach)
     result = np.empty((height - 2 * reach, width - 2 * reach), np.uint8)
     cdef uint8_t[:, ::1] out = result
