@@ -22,9 +22,9 @@ PLACE = np.array([0, 0, 0.7])
 SMALL = Camera.default(320, 240, 36)
 
 
-def sight(gaze=(0, 0), head=(0, 0), eyes="open", mouth=0.0):
+def sight(gaze=(0, 0), head=(0, 0), eyes="open", mouth=0.0, error_deg=5.0):
     """Yaw and pitch, from looking at the camera."""
-    looking = Gaze(turned(*gaze)[:, 0], PLACE, 5.0) if eyes == "open" else None
+    looking = Gaze(turned(*gaze)[:, 0], PLACE, error_deg) if eyes == "open" else None
     openness, logit = {"open": (1.0, -6.0), "closed": (0.0, 6.0), None: (None, None)}[eyes]
     return Sight(Head(turned(*head), PLACE, np.zeros(1)), Eyes(looking, eyes, (openness, openness), logit), mouth, None)
 
@@ -95,6 +95,18 @@ def test_a_blink_changes_nothing_and_a_closure_ends_attention():
 def test_the_gaze_decides_and_behind_sunglasses_the_head():
     looks = sight(head=(40, 0)), sight((30, 0)), sight(eyes=None), sight(head=(40, 0), eyes=None)
     assert [end.attending for end in watch(*((1, look) for look in looks))[0]] == [True, False, True, False]
+
+
+@pytest.mark.parametrize(
+    "gaze, head, error_deg, attending",
+    [
+        (26, 0, 5, False), (26, 0, 14, None), (40, 0, 14, False), (12, 0, 14, True),
+        (12, 35, 5, True), (12, 35, 14, False), (0, 35, 10, True),
+    ],
+)  # fmt: skip
+def test_a_gaze_overrules_the_head_only_by_more_than_its_error(gaze, head, error_deg, attending):
+    (end,), events = watch((2, sight((gaze, 0), (head, 0), error_deg=error_deg)))
+    assert (end.attending, bool(events)) == (attending, attending is False)
 
 
 def test_hidden_eyes_count_in_no_perclos_and_the_window_is_a_minute():

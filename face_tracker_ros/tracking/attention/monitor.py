@@ -8,7 +8,7 @@ from face_tracker_ros.tracking.attention.ahead import USABLE_S, Ahead, is_below
 from face_tracker_ros.tracking.attention.blinks import PartialBlinks
 from face_tracker_ros.tracking.attention.events import Event, Kind, Spell
 from face_tracker_ros.tracking.attention.perclos import Perclos
-from face_tracker_ros.tracking.features.eyes import Eyes, Gaze, angle_deg
+from face_tracker_ros.tracking.features.eyes import Eyes, angle_deg
 from face_tracker_ros.tracking.frame import Frame
 from face_tracker_ros.tracking.geometry.head import Head, Point
 
@@ -16,6 +16,8 @@ HEAD_SHARE = 0.6
 """Of a glance from the learned "ahead", the head makes about this much, and the eyes the rest."""
 HYSTERESIS = 0.1
 """The share of the attention angle by which a look must pass its edge to change the verdict."""
+MARGIN_ERRORS = 1.5
+"""So many of its expected errors, added in quadrature, must leave a gaze on its side of that edge."""
 YAWN_OPENNESS = 0.45
 """Talking and laughing stay below this, or pass it only for a moment."""
 
@@ -147,23 +149,22 @@ class Monitor:
             facing, _, up = sight.head.rotation.T.tolist()
             if sight.sure or not self._head_ahead.direction:
                 self._head_ahead.learn(facing, up, period_s)
-            if (gaze := sight.eyes.gaze) and not _is_vague(gaze, config):
+            if (gaze := sight.eyes.gaze) and gaze.error_deg <= config.attention_angle_deg:
                 self._gaze_ahead.learn(gaze.direction.tolist(), up, period_s)
         return self._head_ahead.direction, self._gaze_ahead.direction
 
     def _is_away(self, sight: Sight, config: Config, head: _Look, gaze_target: Point | None) -> bool | None:
-        """By the gaze, and without one by the head. Doubtful evidence can tell only that they look away."""
-        look, gaze = head, sight.eyes.gaze
+        """By a gaze that is clear of the edge, else by the head. Doubtful evidence tells only that they look away."""
+        edge = 1 if self._away_now is None else 1 - HYSTERESIS if self._away_now else 1 + HYSTERESIS
+        look, gaze, straying = head, sight.eyes.gaze, False
         if gaze and gaze_target:
             eyes = _Look.of(gaze.direction.tolist(), gaze_target, config.attention_angle_deg)
-            look = head if _is_vague(gaze, config) and eyes.off < 1 else eyes
-        away = look.off > (1 if self._away_now is None else 1 - HYSTERESIS if self._away_now else 1 + HYSTERESIS)
+            margin, straying = MARGIN_ERRORS * gaze.error_deg / config.attention_angle_deg, eyes.off > edge
+            look = eyes if abs(eyes.off**2 - edge**2) > margin**2 else head
+        away = look.off > edge
         self._looking_down = (
             away and self._away.duration_s > 0.15 and is_below(*look[:2], sight.head.rotation[:, 2].tolist())
         )
         sharp = gaze is not None and gaze.error_deg < config.attention_angle_deg / 2
-        return away if away or sharp or (sight.sure and self._unopened_s < config.min_closure_s) else None
-
-
-def _is_vague(gaze: Gaze, config: Config) -> bool:
-    return gaze.error_deg > config.attention_angle_deg
+        vouched = not straying and (sharp or (sight.sure and self._unopened_s < config.min_closure_s))
+        return away if away or vouched else None
