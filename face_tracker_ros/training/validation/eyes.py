@@ -7,6 +7,7 @@ from face_tracker_ros.training.labels.tags import has_tag
 from face_tracker_ros.training.validation.stills import Found, Groups, median, percent, table
 
 _NOT_OPEN = ("sunglasses", "eyes_unclear", "eyes_closed")
+_NOT_BARE = ("mouth_hidden", "mouth_unclear")
 
 
 def by_group(found: Found, groups: Groups) -> Iterator[str]:
@@ -21,14 +22,15 @@ def by_group(found: Found, groups: Groups) -> Iterator[str]:
         awake = _faces(found, [file for file in files if not any(has_tag(file, tag) for tag in _NOT_OPEN)])
         looking = _faces(found, [file for file in files if has_tag(file, "lens")])
         errors = [face.gaze.to_camera_deg if face.gaze else 180.0 for face in looking]
-        rows.append((name, len(awake), *_states(awake)[:2], len(looking), median(errors)))
+        bare = _faces(found, [file for file in files if not any(has_tag(file, tag) for tag in _NOT_BARE)])
+        rows.append((name, len(awake), *_states(awake)[:2], len(looking), median(errors), _states(bare)[3]))
     columns = "With open eyes", "Called open, %", "Called closed, %", "Looking at the lens", "Median gaze error"
-    yield table(("FairFace group", *columns), rows)
+    yield table(("FairFace group", *columns, "Bare mouths given, %"), rows)
 
 
 def when_hidden(found: Found) -> Iterator[str]:
     rows = []
-    for tag in ("eyes_closed", "eyes_down", "sunglasses", "mouth_hidden"):
+    for tag in ("eyes_closed", "eyes_down", "sunglasses", *_NOT_BARE):
         files = [file for file in found if has_tag(file, tag)]
         faces = _faces(found, files)
         rows.append((tag, len(files), len(faces), *_states(faces)))
