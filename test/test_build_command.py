@@ -1,5 +1,8 @@
 """`face-tracker build --from` and `validate`, end to end, on labelled images of the artificial driver."""
 
+import shutil
+from pathlib import Path
+
 import cv2
 import numpy as np
 import pytest
@@ -45,6 +48,14 @@ def test_the_adapted_model_is_new_and_tracks_and_validates(built):
     row = run(validate, "--work", folder / "model.work", "--model", folder / "model").output.splitlines()[-1].split("|")
     assert (row[1].strip(), float(row[3])) == ("Your own", 100)
     assert float(row[4]) < 5
+
+
+def test_a_build_from_an_older_format_starts_from_a_trained_lips_network(built, tmp_path):
+    older = shutil.copytree(SHIPPED, tmp_path / "older")
+    shutil.copy(Path(__file__).with_name("format_2") / "closeups.npz", older)
+    assert run(build, *built[1], "--from", older, "--out", tmp_path / "newer").exit_code == 0
+    (face,) = FaceTracker(Config(model=str(tmp_path / "newer"))).process(stage(Actor())[0], 0)
+    assert face.confidence[48:68].mean() > 0.7
 
 
 def test_a_finished_build_is_not_done_again(built):

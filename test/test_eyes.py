@@ -103,7 +103,7 @@ def test_a_mouth_behind_a_hand_is_unknown():
 
 @pytest.mark.parametrize(
     "jaw_open, upper, lower, known",
-    [(0, 0.85, 0.85, True), (0, 1, 0.75, False), (1, 0.6, 0.45, True), (1, 1, 0.2, False)],
+    [(0, 0.85, 0.85, True), (0, 1, 0.7, False), (1, 0.6, 0.45, True), (1, 1, 0.2, False)],
 )
 def test_both_lips_must_be_seen_and_the_more_surely_the_narrower_their_gap(jaw_open, upper, lower, known):
     points, confidence = settled(scene(Actor())).points_3d.copy(), np.ones(238)

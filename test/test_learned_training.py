@@ -11,7 +11,7 @@ from face_tracker_ros import FaceTracker, InputError
 from face_tracker_ros.model import eyes
 from face_tracker_ros.model import network as spec
 from face_tracker_ros.model.archive import SHIPPED
-from face_tracker_ros.model.closeups import MOUTH
+from face_tracker_ros.model.closeups import MOUTH, load_closeups
 from face_tracker_ros.model.shape import IDENTITY_MODES, SEARCHED, ShapeModel
 from face_tracker_ros.synthetic.motion import turned
 from face_tracker_ros.tracking.fitting.learned._match import Matcher
@@ -167,8 +167,10 @@ def test_the_shipped_networks_load_back_and_compute_the_same():
         np.ascontiguousarray(cv2.resize(crop[20:52, 24:48], (48, 64))[:32].repeat(2, 0)),
         np.zeros((2, 2), "f"),
     )
+    lips = np.vstack([crop[54:86, 26:58], crop[54:86, 69:37:-1]])
     for restored, shipped in [
         (networks.channels(grey)[0], spec.PatchModel.load(SHIPPED).network(crop)[0]),
+        (networks.closeups(torch.tensor(lips).float()[None, None]), load_closeups(SHIPPED).network(lips)[0]),
         (networks.looks(grey), spec.load_looks(SHIPPED)(crop)[0]),
         (networks.proposals(grey), spec.load_proposals(SHIPPED)(crop)[0]),
         (

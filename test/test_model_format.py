@@ -25,7 +25,7 @@ def test_a_part_comes_back_as_saved(tmp_path):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"format_version": 3}, "version 3"),
+        ({"format_version": 4}, "version 4"),
         ({"weights": np.ones(3)}, "'weights' has the shape"),
         ({"points": np.ones(2)}, "'points' has the shape"),
         ({"weights": np.array([1, np.nan])}, "not finite"),
@@ -98,17 +98,19 @@ def test_a_damaged_part_is_not_replaced_by_the_shipped_one(tmp_path, part):
         FaceTracker(Config(model=str(path.parent)))
 
 
-def test_a_model_of_format_1_still_tracks_and_borrows_the_newer_parts(tmp_path):
-    """Its close-up network, of eyes and lips, is the released one. The other parts have kept their arrays."""
-    shutil.copy(Path(__file__).with_name("format_1") / "closeups.npz", tmp_path)
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_model_of_an_older_format_still_tracks_and_borrows_the_parts_that_it_lacks(tmp_path, version):
+    """Its close-up network is the released one. The other parts have kept their arrays."""
+    shutil.copy(Path(__file__).with_name(f"format_{version}") / "closeups.npz", tmp_path)
     for part in PARTS["learned"]:
         with np.load(SHIPPED / f"{part}.npz") as arrays:
-            kept = {name: arrays[name] for name in arrays if name != "span_m"}
-        np.savez(tmp_path / f"{part}.npz", **kept | {"format_version": 1})
+            kept = {name: arrays[name] for name in arrays if name != "span_m" or version > 1}
+        np.savez(tmp_path / f"{part}.npz", **kept | {"format_version": version})
     image, (truth,) = stage(Actor())
     (face,) = FaceTracker(Config(model=str(tmp_path))).process(image, 0)
     assert is_on(face, truth, 0.02)
     assert face.eyes == "open"
+    assert face.openness.mouth < 0.1
 
 
 def test_damage_is_named_even_in_an_array_that_is_not_needed(tmp_path):

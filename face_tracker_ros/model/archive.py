@@ -10,7 +10,7 @@ import numpy as np
 from face_tracker_ros.errors import InputError
 from face_tracker_ros.files import replacing
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 SHIPPED = Path(__file__).with_name("shipped")
 MAX_PART_BYTES = 64 << 20
 PACKINGS = zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED
@@ -44,6 +44,10 @@ def load_part(folder: Path, part: str, layout: Layout) -> dict[str, np.ndarray]:
     except (OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(f"Cannot use the model file {path}: {error}") from error
     return arrays
+
+
+def format_of(folder: Path, part: str) -> int:
+    return int(load_part(folder, part, {"format_version": ()})["format_version"])
 
 
 def own_or_shipped(folder: Path, part: str) -> Path:

@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from face_tracker_ros.model.archive import load_part
+from face_tracker_ros.model.archive import format_of
 from face_tracker_ros.model.network import Network, blank, load_graph
 from face_tracker_ros.model.shape import RIGHT_EYE
 
-SIZE_PX = 24
+SIZE_PX = 32
 PX_PER_M = 480
 FACING = (0.5, 0.65)
 """Over this range of the cosine between the face's direction and the camera, close-ups come into use."""
@@ -24,6 +24,8 @@ class Feature(NamedTuple):
 
 MOUTH = Feature([48, 49, 50, 51, 57, 58, 59, 60, 61, 62, 66, 67], [48, 48, 51, 57])
 _EYE = Feature(RIGHT_EYE, [36, 39])
+_FORMATS = {1: ((_EYE, MOUTH), 3, 24), 2: ((MOUTH,), COLUMNS, 24), 3: ((MOUTH,), COLUMNS, SIZE_PX)}
+"""The features, columns and size of each version. The rows of the first have no logit."""
 
 
 class CloseUpModel(NamedTuple):
@@ -34,14 +36,14 @@ class CloseUpModel(NamedTuple):
     seen. It means nothing in a crop of another feature.
     """
     features: tuple[Feature, ...]
+    size_px: int
 
 
 def load_closeups(folder: Path) -> CloseUpModel | None:
-    """A model may lack this part. In format 1 it also placed the eyes' points, and its rows had no logit."""
+    """A model may lack this part."""
     if not (folder / "closeups.npz").exists():
         return None
-    first_format = load_part(folder, "closeups", {"format_version": ()})["format_version"] == 1
-    features, columns = ((_EYE, MOUTH), 3) if first_format else ((MOUTH,), COLUMNS)
+    features, columns, size_px = _FORMATS[format_of(folder, "closeups")]
     crops, points = 2 * len(features), sum(len(feature.points) for feature in features)
-    graph = load_graph(folder, "closeups", blank(crops * SIZE_PX, SIZE_PX), [(crops * points, columns)])
-    return CloseUpModel(graph.bound(), features)
+    graph = load_graph(folder, "closeups", blank(crops * size_px, size_px), [(crops * points, columns)])
+    return CloseUpModel(graph.bound(), features, size_px)

@@ -12,7 +12,7 @@ import click
 import torch
 
 from face_tracker_ros.errors import InputError
-from face_tracker_ros.model.archive import SHIPPED
+from face_tracker_ros.model.archive import FORMAT_VERSION, SHIPPED, format_of
 from face_tracker_ros.model.shape import ShapeModel
 from face_tracker_ros.training import blends, cascades, shape, templates
 from face_tracker_ros.training.examples import pack
@@ -113,10 +113,12 @@ class Recipe:
         teacher.label(self.data, self.work, self.teacher_task)
 
     def _copy(self, start: Path) -> None:
-        """A model of format 1 gets the parts that it lacks from the shipped one."""
+        """An older model gets from the shipped one the parts that it lacks, and a lips' network of today's size."""
         self.out.mkdir(parents=True, exist_ok=True)
         for path in SHIPPED.iterdir():
-            shutil.copyfile(start / path.name if (start / path.name).exists() else path, self.out / path.name)
+            own = start / path.name
+            usable = own.exists() and (path.stem != "closeups" or format_of(start, "closeups") == FORMAT_VERSION)
+            shutil.copyfile(own if usable else path, self.out / path.name)
 
     def _pack(self, own: dict[str, PhotoFit], by_model: bool) -> None:
         fits = load_fits(self.work / "fits.npz") if (self.work / "fits.npz").exists() else {}

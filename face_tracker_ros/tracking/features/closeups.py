@@ -38,7 +38,10 @@ class Cropper:
 
 class CloseUps:
     def __init__(self, model: spec.CloseUpModel, shape: ShapeModel) -> None:
-        self._model, self._cropper = model, Cropper(model.features, shape, (spec.SIZE_PX, spec.SIZE_PX), spec.PX_PER_M)
+        self._model, self._cropper = (
+            model,
+            Cropper(model.features, shape, (model.size_px, model.size_px), spec.PX_PER_M),
+        )
 
     def sharpen(self, frame: Frame, fit: Fit, precision: np.ndarray) -> None:
         """Change the fit's points and confidences in place."""

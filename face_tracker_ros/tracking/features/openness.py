@@ -7,7 +7,7 @@ import numpy as np
 
 _FAR_EYE = math.sin(math.radians(40))
 """Turned further from the camera than this, a shut eye would read as half open."""
-LEARNED_LIPS = (0.8, 0.35)
+LEARNED_LIPS = (0.75, 0.35)
 """The least confidence, from shut to wide open. A yawn's lips are placed less surely, but the gap dwarfs that."""
 GREY_LIPS, _GREY_LIDS = (0.45, 0.45), (0.55, 0.55)
 """The same for grey patches, whose confidence is a correlation."""

@@ -19,6 +19,8 @@ from face_tracker_ros.training.networks.losses import Figures, disagreement, len
 
 MILD = Severity(occluder=0.3, shadow=0.08, harsh_exposure=0.1, defocus=0.2, dots=0.05, coarse=0.06, coarsest=3.5)
 """So small a network cannot be both sharp and hardy. It need only know when to leave a point to the patches."""
+HIDDEN_WEIGHT = 5.0
+"""Calling a covered point visible costs so many times as much as the reverse, since unknown beats a guess."""
 
 
 class CloseUpNetwork(nn.Module):
@@ -28,7 +30,7 @@ class CloseUpNetwork(nn.Module):
         super().__init__()
         self.stem = conv(1, 16, 4, 2)
         self.body = nn.Sequential(
-            conv(16, 32, stride=2), Residual(32), conv(32, 64, stride=2), Residual(64), conv(64, 128, padding=0)
+            conv(16, 32, stride=2), Residual(32), conv(32, 64, stride=2), Residual(64), conv(64, 128, 4, padding=0)
         )
         points, anchors = spec.MOUTH
         self.summary = nn.Linear(128, spec.COLUMNS * len(points))
@@ -68,8 +70,9 @@ class CloseUpObjective:
         taught = (-batch.rotation[:, 2, :1] > spec.FACING[0] - 0.1).float()
         gap = disagreement(miss @ batch.tile_from_crop, 2 * log_weight, 0.02)
         placing = mean(0.6 * error + 0.5 * error * log_weight.exp() - log_weight, taught * (0.05 + visible))
-        hiding = mean(functional.binary_cross_entropy_with_logits(rows[..., 3], visible, reduction="none"), taught)
-        return placing + 2 * hiding + 0.4 * mean(gap, taught * visible * partner(visible)), {
+        hiding = functional.binary_cross_entropy_with_logits(rows[..., 3], visible, reduction="none")
+        hiding = mean(hiding, taught * (visible + HIDDEN_WEIGHT * (1 - visible)))
+        return placing + 8 * hiding + 0.4 * mean(gap, taught * visible * partner(visible)), {
             "lips px": mean(error, taught * visible * ~batch.rendered[:, None]),
             "lips hiding": hiding,
         }
