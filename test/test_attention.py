@@ -86,6 +86,10 @@ def test_lids_that_dip_for_a_moment_blink_and_lids_that_stay_low_do_not():
     assert watch(*script, (1, alert))[1] == [("blink", 2, 0.1), ("blink", 8.1, 0.1)]
 
 
+def test_lids_that_sink_and_then_waver_have_not_blinked():
+    assert watch((2, lids(-9, 8)), (0.1, lids(-6.2, 5)), (2, lids(-6.7, 5)))[1] == []
+
+
 def test_a_blink_changes_nothing_and_a_closure_ends_attention():
     ends, _ = watch((2, sight()), (0.2, sight(eyes="closed")), (1.8, sight(eyes="closed")))
     assert [end.attending for end in ends] == [True, True, False]

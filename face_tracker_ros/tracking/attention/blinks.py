@@ -28,8 +28,8 @@ class PartialBlinks:
         dip, usual, closed_logit, low = self._dip, self._usual, eyes.closed_logit, None
         if closed_logit is not None:
             rise = 0.0 if usual is None else closed_logit - usual
-            self._peak = max(self._peak, rise) if dip.duration_s else 0.0
-            low = rise > max(LEAST_RISE + RISE_NOISES * self._noise, self._peak / 2)
+            self._peak = max(self._peak, rise) if dip.duration_s else rise
+            low = rise > (self._peak / 2 if dip.duration_s else LEAST_RISE + RISE_NOISES * self._noise)
             if dip.duration_s and not low:  # The next blink may come before the lids are all the way up.
                 self._usual = closed_logit
             elif not (closed or (low and dip.duration_s < LONGEST_S)):
