@@ -12,7 +12,8 @@ import click
 import torch
 
 from face_tracker_ros.errors import InputError
-from face_tracker_ros.model.archive import FORMAT_VERSION, SHIPPED, format_of
+from face_tracker_ros.model.archive import SHIPPED
+from face_tracker_ros.model.closeups import SIZE_PX, load_closeups
 from face_tracker_ros.model.shape import ShapeModel
 from face_tracker_ros.training import blends, cascades, shape, templates
 from face_tracker_ros.training.examples import pack
@@ -116,9 +117,9 @@ class Recipe:
         """An older model gets from the shipped one the parts that it lacks, and a lips' network of today's size."""
         self.out.mkdir(parents=True, exist_ok=True)
         for path in SHIPPED.iterdir():
-            own = start / path.name
-            usable = own.exists() and (path.stem != "closeups" or format_of(start, "closeups") == FORMAT_VERSION)
-            shutil.copyfile(own if usable else path, self.out / path.name)
+            shutil.copyfile(start / path.name if (start / path.name).exists() else path, self.out / path.name)
+        if (lips := load_closeups(start)) and lips.size_px != SIZE_PX:
+            shutil.copyfile(SHIPPED / "closeups.npz", self.out / "closeups.npz")
 
     def _pack(self, own: dict[str, PhotoFit], by_model: bool) -> None:
         fits = load_fits(self.work / "fits.npz") if (self.work / "fits.npz").exists() else {}
