@@ -1,5 +1,6 @@
 """The trainer's parts that need no data set."""
 
+import shutil
 from types import SimpleNamespace
 
 import cv2
@@ -179,6 +180,12 @@ def test_the_shipped_networks_load_back_and_compute_the_same():
         ),
     ]:
         assert np.std(restored[0].detach().numpy() - shipped) < 0.1 * shipped.std()
+
+
+def test_training_does_not_go_on_from_a_network_with_other_layers(tmp_path):
+    shutil.copy(SHIPPED / "looks.npz", tmp_path / "eyes.npz")
+    with pytest.raises(InputError, match=r"eyes\.npz: its network has other layers"):
+        EyeTask(one_eye()).restore(tmp_path)
 
 
 def test_all_pictures_of_one_person_or_place_are_on_one_side():

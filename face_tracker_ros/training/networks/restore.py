@@ -8,6 +8,7 @@ import torch
 from onnx.numpy_helper import to_array
 from torch import Tensor, nn
 
+from face_tracker_ros.errors import InputError
 from face_tracker_ros.model.archive import load_part
 
 KERNEL_RMS = 0.08
@@ -18,19 +19,22 @@ def restore(network: nn.Module, folder: Path, part: str, *examples: Tensor) -> N
     """Afterwards the network computes what the part's graph does, but for the rounding of activations.
 
     A graph has each batch normalisation folded into its convolution. They are parted again, with the statistics of
-    `examples`. A layer that the graph lacks, or has in another size, keeps its weights.
+    `examples`.
     """
     graph = onnx.load_from_string(load_part(folder, part, {"graph": ("bytes",)})["graph"].tobytes()).graph
     modules, biases = dict(network.named_modules()), {}
+    layers = {name: layer for name, layer in modules.items() if isinstance(layer, nn.Conv2d | nn.Linear)}
+    stored = _layers(graph)
+    if {name: weight.shape for name, weight, _ in stored} != {name: it.weight.shape for name, it in layers.items()}:
+        raise InputError(f"Cannot train on from {folder / part}.npz: its network has other layers than a build makes")
     with torch.no_grad():
-        for name, weight, bias in _layers(graph):
-            layer = modules.get(name)
-            if isinstance(layer, nn.Conv2d | nn.Linear) and layer.weight.shape == weight.shape:
-                layer.weight.copy_(weight)
-                if layer.bias is None:
-                    biases[layer] = modules[name.removesuffix("0") + "1"], bias
-                else:
-                    layer.bias.copy_(bias)
+        for name, weight, bias in stored:
+            layer = layers[name]
+            layer.weight.copy_(weight)
+            if layer.bias is None:
+                biases[layer] = modules[name.removesuffix("0") + "1"], bias
+            else:
+                layer.bias.copy_(bias)
 
         def unfold(layer: nn.Module, _: tuple, output: Tensor) -> Tensor:
             assert isinstance(layer, nn.Conv2d)
