@@ -8,6 +8,7 @@ GESTURES: tuple[tuple[float, dict[str, float]], ...] = (
     (0.22, {"eyeBlink": 1.8}),
     (0.30, {"jawOpen": 0.4, "mouthLowerDown": 0.4, "mouthUpperUp": 0.3}),
     (0.10, {"jawOpen": 1.2, "mouthFunnel": 0.3, "mouthStretch": 0.3, "eyeSquint": 0.6}),
+    (0.05, {"jawOpen": 1.6, "mouthFunnel": 0.5, "mouthUpperUp": 0.6, "mouthFrown": 0.3, "eyeBlink": 1.0}),
     (0.25, {"mouthSmile": 1.0, "cheekSquint": 0.5, "mouthUpperUp": 0.4, "mouthLowerDown": 0.3}),
     (0.15, {"browInnerUp": 1.0, "browOuterUp": 1.0, "eyeWide": 0.6}),
     (0.10, {"browDown": 1.0, "eyeSquint": 0.7, "noseSneer": 0.3}),

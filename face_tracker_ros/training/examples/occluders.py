@@ -1,4 +1,4 @@
-"""Things that people hold before their faces, modelled in relief and lit: hands, cups, phones, bars."""
+"""Things that people hold before their faces, modelled in relief and lit: hands, cups, cans, phones, bars."""
 
 import cv2
 import numpy as np
@@ -63,15 +63,15 @@ def occluder(picture: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     pattern = picture[:SPRITE_PX, :SPRITE_PX].astype(np.float32) - picture.mean()
     skin = SKIN * (1 + rng.uniform(0, 0.002) * pattern + rng.normal(0, 0.025, _X.shape))
     paint = (np.exp(rng.uniform(2.5, 5.7)) + rng.random() ** 3 * 1.5 * pattern).clip(3)
-    if kind < 0.4:
+    if kind < 0.32:
         _hand(relief, skin, rng, rng.normal(0, 12, 3), rng.choice([0.15, 0.4, 1.3]) * rng.random())
-    elif kind < 0.6:
+    elif kind < 0.64:
         _cup(relief, paint, rng)
-    elif kind < 0.72:  # A wheel's rim, a belt, a microphone's arm.
+    elif kind < 0.73:  # A wheel's rim, a belt, a microphone's arm.
         radius, half = float(rng.choice([150, 300, 5000])), rng.uniform(3, 24)
         rise = half**2 - (np.hypot(_X, _Y - radius) - radius) ** 2
         relief.add(np.sqrt(abs(rise)) * rng.random(), rise > 0, paint)
-    elif kind < 0.86:  # A microphone, a bottle, food, a dummy.
+    elif kind < 0.88:  # A microphone, a bottle, food, a dummy.
         radius, end = rng.uniform(9, 30), np.array([0, 160 * rng.random() ** 2, 0])
         relief.limb(np.zeros(3), end, (radius, radius * rng.uniform(0.4, 1.3)), paint)
         for place in rng.normal((0, 0, 0.5 * radius), 0.5 * radius, (rng.choice([0, 2, 6]), 3)):
@@ -83,7 +83,7 @@ def occluder(picture: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         inside = cv2.fillConvexPoly(np.zeros(_X.shape, np.uint8), outline, (1,))
         folds = cv2.resize(rng.normal(0, rng.choice([0, 6]), (12, 12)), _X.shape, interpolation=cv2.INTER_CUBIC)
         relief.add(folds + 2 * cv2.distanceTransform(inside, cv2.DIST_L2, 3).clip(max=4), inside > 0, paint)
-    if kind >= 0.4 and not 0.6 <= kind < 0.72 and rng.random() < 0.6:
+    if kind >= 0.32 and not 0.64 <= kind < 0.73 and rng.random() < 0.5:
         _hand(relief, skin, rng, rng.normal((float(rng.choice([-45, 45])), 35, 15), 12), rng.uniform(0.5, 1.1))
     return relief.lit(rng)
 
@@ -117,16 +117,33 @@ def _hand(relief: _Relief, skin: np.ndarray, rng: np.random.Generator, place_mm:
 
 
 def _cup(relief: _Relief, paint: np.ndarray, rng: np.random.Generator) -> None:
-    """Upright, or tipped until its bottom faces the camera."""
-    top, length, tip = rng.uniform(25, 46), rng.uniform(70, 140), rng.uniform(0.1, 1.45)
-    bottom, squash, drop = top * rng.uniform(0.6, 1), np.sin(tip), length * np.cos(tip)
+    """A cup, a can or a bottle, upright or tipped until one end faces the camera. That end resembles an open mouth."""
+    near, length, tip = rng.uniform(18, 46), rng.uniform(40, 140), rng.uniform(0.2, 1.5)
+    far, squash = near * np.exp(rng.normal(0, 0.25)), np.sin(tip)
+    drop = length * np.cos(tip) * rng.choice([-1, 1])
+    middle = rng.uniform(0, 0.5) * drop
     band, band_tone = np.sort(rng.uniform(-0.3, 1.2, 2)), rng.uniform(0.2, 2)
-    for along in np.linspace(0, 1, 24).tolist():
-        radius, y = top + along * (bottom - top), _Y + 15 - along * drop
-        inside = _X**2 + (y / squash) ** 2 < radius**2
-        wall = np.sqrt((radius**2 - _X**2).clip(0)) * np.cos(tip) + 0.01 * along
-        relief.add(
-            wall + along * length * squash * 0.2, inside, paint * (band_tone if band[0] < along < band[1] else 1)
-        )
-    base = _X**2 + (y / squash) ** 2 < (0.9 * bottom) ** 2
-    relief.add(0.2 * length + bottom * np.cos(tip) + 0.3 * y, base, np.median(paint) * rng.uniform(0.4, 1.2))
+    for along in np.linspace(0, 1, 32).tolist():
+        radius, y = near + along * (far - near), _Y + middle - along * drop
+        wall = np.sqrt((radius**2 - _X**2).clip(0)) * np.cos(tip) - along * length * squash * 0.2
+        relief.add(wall, np.hypot(_X, y / squash) < radius, paint * (band_tone if band[0] < along < band[1] else 1))
+    if rng.random() < 0.3:
+        handle = np.array([rng.choice([-1, 1]) * (near + 12), 0.3 * drop - middle, 0])
+        relief.limb(handle, handle + np.array([0, 0.4 * drop, 0]), (7, 7), paint)
+    y = _Y + middle
+    from_axis = np.hypot(_X, y / squash)
+    rim_mm, glaze = rng.uniform(1.5, 7), np.median(paint) if rng.random() < 0.5 else rng.uniform(30, 280)
+    inner = (from_axis / (near - rim_mm)).clip(max=1)
+    height = np.sqrt((rim_mm**2 - (from_axis - near + rim_mm) ** 2).clip(0)) + 0.3 * y
+    albedo = np.full_like(y, glaze)
+    if rng.random() < 0.5:  # Its opening, and the drink.
+        height -= rng.uniform(0, 25) * np.sqrt(1 - inner**2)
+        albedo *= np.where(inner < 1, rng.uniform(0.4, 1) * np.exp(rng.normal(0, 0.012) * y), 1)
+        drink = np.hypot(_X, (y - np.sign(drop) * rng.uniform(0, 25)) / squash) < near * rng.uniform(0.6, 0.9)
+        albedo *= np.where(drink & (inner < 1), rng.uniform(0.05, 0.9), 1)
+    else:  # Its foot or its lid, with rings and a print.
+        rings = rng.integers(2, 7)
+        height += np.interp(inner, np.linspace(0, 1, rings), rng.normal(0, 2.5, rings))
+        albedo *= np.exp(rng.normal(-0.2, rng.choice([0.1, 0.7]), rings))[(inner * (rings - 1)).astype(int)]
+        albedo *= (paint / np.median(paint)).clip(max=3) ** rng.random()
+    relief.add(np.maximum(height + near * np.cos(tip) + 25, relief.height + 0.1), from_axis < near, albedo)

@@ -54,7 +54,7 @@ class Renderer:
         mesh = pack.mesh
         self._wardrobe, self._expressions = Wardrobe(mesh), Expressions(mesh.expression_names)
         self._outer = Surface(mesh.triangles[mesh.triangle_part <= Part.HEAD], len(mesh.part))
-        self._drawn = mesh.triangles[~np.isin(mesh.triangle_part, (Part.GUMS, Part.LEFT_IRIS, Part.RIGHT_IRIS))]
+        self._drawn = mesh.triangles[~np.isin(mesh.triangle_part, (Part.LEFT_IRIS, Part.RIGHT_IRIS))]
         x, _, z = mesh.neutral.T
         self._torso = (ramp(z + 0.25 * (x + 0.06), -0.125, -0.19) * (x < -0.03))[:, None]
         sky = Rotation.random(48, 0).apply([1, 0, 0])
@@ -63,7 +63,7 @@ class Renderer:
         self._openness = np.where(mesh.part <= Part.HEAD, open_sky / cosines.sum(0), 0.8).astype(np.float32)
         self._named = {
             start: np.array([name.startswith(start) for name in mesh.expression_names])
-            for start in ("eyeBlink", "eyeSquint", "eyeLookDown", "eye", "gaze")
+            for start in ("eyeBlink", "eyeSquint", "eyeLookDown", "eye", "gaze", "jawOpen")
         }
         turns = np.array([photo.fit.turn_deg for photo in pack.photos])
         sideways = np.array([abs(photo.fit.rotation[2, 1]) for photo in pack.photos])
@@ -106,6 +106,7 @@ class Renderer:
                 blends = np.where(named["eye"] | named["gaze"], fit.expression, blends)
         vertices = mesh.vertices(identity, blends)
         points = vertices[mesh.landmarks[:SEARCHED]]
+        vertices[:, 2] += self._wardrobe.tongue * blends[named["jawOpen"]] * rng.uniform(-0.005, 0.018)
         lumps = 1 + 0.4 * np.sin(mesh.neutral @ rng.normal(0, 30, 3) + rng.uniform(0, 7))
         radial = mesh.neutral - (-0.09, 0, -0.01)
         vertices += (hair * lumps * rng.uniform(0.02, 0.2))[:, None] * radial

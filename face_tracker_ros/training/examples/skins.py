@@ -57,6 +57,9 @@ class Wardrobe:
         self._ears = ramp(abs(y), 0.072, 0.078) * (x < -0.085) * (z < 0.012) * (z > -0.07)
         self._balls = (mesh.part >= Part.LEFT_EYE).astype(np.float32)
         self._mouth = np.isin(mesh.part, (Part.MOUTH, Part.GUMS, Part.TEETH)) * ramp(x, 0.002, -0.003)
+        self.tongue = (
+            (mesh.part == Part.GUMS) * ramp(z, -0.056, -0.06) * ramp(abs(y), 0.024, 0.01) * ramp(x, -0.004, -0.016)
+        )
         self._from_pupil = np.linalg.norm(mesh.neutral[:, None] - mesh.neutral[mesh.landmarks[68:70]], axis=2).min(1)
         blink = mesh.expression[[name.startswith("eyeBlink") for name in mesh.expression_names]].sum(0)
         self._lids = ramp(np.linalg.norm(blink, axis=1), 0.0007, 0.003)
@@ -114,9 +117,15 @@ class Wardrobe:
                 opening = abs(y) - rng.uniform(0.3, 0.7) * (z + rng.uniform(0.22, 0.3))
                 collar *= np.maximum(ramp(opening, 0, 0.004), x < -0.1)
             look = look.painted(collar, rng.uniform(10, 240), rng.uniform(0, 0.6))
-        inside = np.where(mesh.part == Part.TEETH, rng.uniform(0.7, 1.5), rng.uniform(0.15, 0.6))
-        look = look.painted(np.maximum(self._mouth, mesh.part == Part.TEETH), tone * inside * ramp(x, -0.05, 0) ** 2)
-        return look, hair * (not bald)
+        return self._with_mouth(look, tone, rng), hair * (not bald)
+
+    def _with_mouth(self, look: Look, tone: float, rng: np.random.Generator) -> Look:
+        """Anything from a black hole to a tongue and a palate in full light, as a lamp by the camera shows them."""
+        part, x = self._mesh.part, self._mesh.neutral[:, 0]
+        flesh = rng.uniform(0.2, 0.8) + self.tongue * rng.uniform(0, 0.5)
+        inside = np.where(part == Part.TEETH, rng.uniform(0.7, 1.5), flesh)
+        light = ramp(x, -0.05 * np.exp(rng.uniform(0, 2.2)), 0) ** 2
+        return look.painted(np.maximum(self._mouth, part == Part.TEETH), tone * inside * light, rng.uniform(0, 0.15))
 
     def with_eyes(self, look: Look, tone: float, rng: np.random.Generator) -> Look:
         """Drawn eyeballs, which can look anywhere. In infrared the iris is pale, and the pupil may shine."""
