@@ -19,6 +19,20 @@ PEOPLE = {
 }
 
 
+def with_cup(image, at, width_px):
+    """A photographed espresso cup, whose rim and coffee resemble lips and a tongue."""
+    coffee, opacity = data.coffee()[..., ::-1], np.zeros((400, 600, 3))
+    for middle, radii in (((290, 113), (117, 95)), ((288, 160), (108, 105)), ((222, 270), (28, 40))):
+        cv2.ellipse(opacity, middle, radii, 0, 0, 360, (1, 1, 1), cv2.FILLED)
+    scale = width_px / 234
+    warp = np.column_stack([scale * np.eye(2), at - scale * np.array([290, 130])])
+    cup, opacity = (
+        cv2.warpAffine(cv2.GaussianBlur(layer, (0, 0), 0.4 / scale), warp, image.shape[1::-1])
+        for layer in (coffee * opacity, opacity)
+    )
+    return (image * (1 - opacity) + 0.8 * cup).astype(np.uint8)
+
+
 def placed(name, pupils_px=50, roll_deg=0, at=(320, 200)):
     """A 640x480 picture with the eyes at this place, and its marked points."""
     image, points = PEOPLE[name][0], np.array(PEOPLE[name][1], float)

@@ -28,14 +28,24 @@ def test_crops_lie_round_their_anchors_and_the_second_is_mirrored():
 def test_a_point_in_two_crops_goes_to_the_mean_of_three_like_opinions(logit, say, place, confidence):
     framer, points, _ = framed([(0, 0)])
     confidences = np.ones(1)
-    framer.blend(np.float32([(4, 3, 0, logit), (-2, 0, 0, logit)]), COLUMNS, points, np.array([1e6]), confidences, say)
+    seen = np.float32([(4, 3, 0, logit), (-2, 0, 0, logit)])
+    framer.blend(seen, COLUMNS, points, np.array([1e6]), confidences, say, True)
     assert (*(1000 * points[0, :2]), *confidences) == pytest.approx((*place, confidence), abs=1e-3)
 
 
 def test_a_feature_that_outgrows_its_crop_is_left_to_the_patches():
     framer, points, _ = framed([(0, -6), (0, 6)], [(0, 1)], [(0, 1)])
-    framer.blend(np.float32([(0, -2, 2, 9, 0, 2, 2, 9)]), COLUMNS, points, np.ones(2), np.ones(2), 1)
+    framer.blend(np.float32([(0, -2, 2, 9, 0, 2, 2, 9)]), COLUMNS, points, np.ones(2), np.ones(2), 1, True)
     assert 1000 * points[:, 1] == pytest.approx([-6, 6])
+
+
+@pytest.mark.parametrize(("reach_mm", "say"), [(6, 1), (1, 0)])
+@pytest.mark.parametrize(("always_judges", "wanted"), [(True, 0), (False, 1)])
+def test_a_crop_that_has_no_say_can_still_call_its_points_hidden(reach_mm, say, always_judges, wanted):
+    framer, points, _ = framed([(0, -reach_mm), (0, reach_mm)], [(0, 1)], [(0, 1)])
+    confidences = np.ones(2)
+    framer.blend(np.float32([(0, 0, 0, -20) * 2]), COLUMNS, points, np.ones(2), confidences, say, always_judges)
+    assert confidences == pytest.approx([wanted] * 2, abs=1e-6)
 
 
 def test_a_deflection_in_the_mirrored_crop_points_the_other_way():

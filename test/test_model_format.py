@@ -25,7 +25,7 @@ def test_a_part_comes_back_as_saved(tmp_path):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"format_version": 4}, "version 4"),
+        ({"format_version": 5}, "version 5"),
         ({"weights": np.ones(3)}, "'weights' has the shape"),
         ({"points": np.ones(2)}, "'points' has the shape"),
         ({"weights": np.array([1, np.nan])}, "not finite"),
@@ -98,7 +98,7 @@ def test_a_damaged_part_is_not_replaced_by_the_shipped_one(tmp_path, part):
         FaceTracker(Config(model=str(path.parent)))
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_a_model_of_an_older_format_still_tracks_and_borrows_the_parts_that_it_lacks(tmp_path, version):
     """Its close-up network is the released one. The other parts have kept their arrays."""
     shutil.copy(Path(__file__).with_name(f"format_{version}") / "closeups.npz", tmp_path)

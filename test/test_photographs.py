@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 import pytest
-from photographs import MARKED, PEOPLE, placed
+from photographs import MARKED, PEOPLE, placed, with_cup
 from scenes import ids, play
 
 from face_tracker_ros import Config, FaceTracker
@@ -50,6 +50,16 @@ def test_a_mask_leaves_the_mouth_unknown_and_the_eyes_known(name):
     (face,) = FaceTracker().process(image, 0)
     assert (face.eyes, face.openness.mouth) == ("open", None)
     assert "jawOpen" not in face.expression
+
+
+@pytest.mark.parametrize("name", PEOPLE)
+@pytest.mark.parametrize("width_px", [46, 60])
+def test_a_cup_before_the_mouth_is_no_yawn(name, width_px):
+    image, points = placed(name)
+    drinking = [with_cup(image, points[3:].mean(0) + np.array([0, drop]), width_px) for drop in (9, 6, 3, 0)]
+    faces = [face for (face,) in play(FaceTracker(), [image] * 3 + drinking + drinking[-1:] * 10)]
+    assert faces[2].openness.mouth is not None
+    assert {(face.eyes, face.openness.mouth) for face in faces[3:]} == {("open", None)}
 
 
 @pytest.mark.parametrize(("first", "second"), [(first, second) for first in PEOPLE for second in PEOPLE])

@@ -10,7 +10,7 @@ import numpy as np
 from face_tracker_ros.errors import InputError
 from face_tracker_ros.files import replacing
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 SHIPPED = Path(__file__).with_name("shipped")
 MAX_PART_BYTES = 64 << 20
 PACKINGS = zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED

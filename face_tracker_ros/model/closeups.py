@@ -8,9 +8,10 @@ from face_tracker_ros.model.network import Network, blank, load_graph
 from face_tracker_ros.model.shape import RIGHT_EYE
 
 SIZE_PX = 32
-PX_PER_M = 480
+PX_PER_M = 400
+"""A crop holds the widest yawn, and enough round it to tell it from a cup."""
 FACING = (0.5, 0.65)
-"""Over this range of the cosine between the face's direction and the camera, close-ups come into use."""
+"""Over this range of the cosine between the face's direction and the camera, close-ups begin to place points."""
 COLUMNS = 4
 
 
@@ -24,8 +25,13 @@ class Feature(NamedTuple):
 
 MOUTH = Feature([48, 49, 50, 51, 57, 58, 59, 60, 61, 62, 66, 67], [48, 48, 51, 57])
 _EYE = Feature(RIGHT_EYE, [36, 39])
-_FORMATS = {1: ((_EYE, MOUTH), 3, 24), 2: ((MOUTH,), COLUMNS, 24), 3: ((MOUTH,), COLUMNS, SIZE_PX)}
-"""The features, columns and size of each version. The rows of the first have no logit."""
+_FORMATS = {
+    1: ((_EYE, MOUTH), 3, 24, 480, False),
+    2: ((MOUTH,), COLUMNS, 24, 480, False),
+    3: ((MOUTH,), COLUMNS, 32, 480, False),
+    4: ((MOUTH,), COLUMNS, SIZE_PX, PX_PER_M, True),
+}
+"""The features, columns, size, scale and `always_judges` of each version. The rows of the first have no logit."""
 
 
 class CloseUpModel(NamedTuple):
@@ -37,13 +43,16 @@ class CloseUpModel(NamedTuple):
     """
     features: tuple[Feature, ...]
     size_px: int
+    px_per_m: float
+    always_judges: bool
+    """Whether its logits also hold where it cannot place the points: in profile, and at the crop's edge."""
 
 
 def load_closeups(folder: Path) -> CloseUpModel | None:
     """A model may lack this part."""
     if not (folder / "closeups.npz").exists():
         return None
-    features, columns, size_px = _FORMATS[format_of(folder, "closeups")]
+    features, columns, size_px, px_per_m, always_judges = _FORMATS[format_of(folder, "closeups")]
     crops, points = 2 * len(features), sum(len(feature.points) for feature in features)
     graph = load_graph(folder, "closeups", blank(crops * size_px, size_px), [(crops * points, columns)])
-    return CloseUpModel(graph.bound(), features, size_px)
+    return CloseUpModel(graph.bound(), features, size_px, px_per_m, always_judges)

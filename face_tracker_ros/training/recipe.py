@@ -13,7 +13,7 @@ import torch
 
 from face_tracker_ros.errors import InputError
 from face_tracker_ros.model.archive import SHIPPED
-from face_tracker_ros.model.closeups import SIZE_PX, load_closeups
+from face_tracker_ros.model.closeups import PX_PER_M, SIZE_PX, load_closeups
 from face_tracker_ros.model.shape import ShapeModel
 from face_tracker_ros.training import blends, cascades, shape, templates
 from face_tracker_ros.training.examples import pack
@@ -114,11 +114,11 @@ class Recipe:
         teacher.label(self.data, self.work, self.teacher_task)
 
     def _copy(self, start: Path) -> None:
-        """An older model gets from the shipped one the parts that it lacks, and a lips' network of today's size."""
+        """An older model gets from the shipped one the parts that it lacks, and a lips' network for today's crop."""
         self.out.mkdir(parents=True, exist_ok=True)
         for path in SHIPPED.iterdir():
             shutil.copyfile(start / path.name if (start / path.name).exists() else path, self.out / path.name)
-        if (lips := load_closeups(start)) and lips.size_px != SIZE_PX:
+        if (lips := load_closeups(start)) and (lips.size_px, lips.px_per_m) != (SIZE_PX, PX_PER_M):
             shutil.copyfile(SHIPPED / "closeups.npz", self.out / "closeups.npz")
 
     def _pack(self, own: dict[str, PhotoFit], by_model: bool) -> None:

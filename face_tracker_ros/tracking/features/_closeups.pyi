@@ -28,10 +28,12 @@ class Framer:
         precision: np.ndarray,
         confidence: np.ndarray,
         say: float,
+        always_judges: bool,
     ) -> None:
         """Move each point across the line of sight, to the mean of itself and what is `seen`, by their precisions.
 
         `seen` has a row for each crop. `columns` are that of the first point's x, y and log weight, the step to the
         next point's, and the same for the logit that it is visible, or -1. A hidden point loses its confidence.
-        A crop loses its say as its points near its edge, as in a wide yawn: it would draw them in.
+        A crop loses its say as its points near its edge: it would draw them in. Unless it `always_judges`, its logits
+        count only as far as its say does.
         """

@@ -76,7 +76,7 @@ cdef class Framer:
         return self.centres[crop, 0], self.centres[crop, 1], self.centres[crop, 2]
 
     def blend(self, const float[:, ::1] seen, columns, double[:, ::1] points, double[::1] precision,
-              double[::1] confidence, double say):
+              double[::1] confidence, double say, bint always_judges):
         cdef Py_ssize_t first, step, first_logit, logit_step, crop, i, j, index, rows = self.points.shape[1]
         cdef double local[3]
         cdef double spill, visible, weight
@@ -99,7 +99,7 @@ cdef class Framer:
                 if index < 0:
                     continue
                 visible = 1 / (1 + exp(-seen[crop, first_logit + i * logit_step])) if first_logit >= 0 else 1
-                confidence[index] *= 1 - min(say, 1) * (1 - spill) * (1 - visible)
+                confidence[index] *= 1 - (1 if always_judges else min(say, 1) * (1 - spill)) * (1 - visible)
                 weight = say * (1 - spill) * visible * LAPLACE_TO_GAUSS * exp(2 * min(row[2], self.max_log_weight))
                 weight /= self.pixel_m * self.pixel_m
                 if weight > 0:

@@ -38,19 +38,15 @@ class Cropper:
 
 class CloseUps:
     def __init__(self, model: spec.CloseUpModel, shape: ShapeModel) -> None:
-        self._model, self._cropper = (
-            model,
-            Cropper(model.features, shape, (model.size_px, model.size_px), spec.PX_PER_M),
-        )
+        self._model = model
+        self._cropper = Cropper(model.features, shape, (model.size_px, model.size_px), model.px_per_m)
 
     def sharpen(self, frame: Frame, fit: Fit, precision: np.ndarray) -> None:
         """Change the fit's points and confidences in place."""
-        (unused, used), sellion = spec.FACING, fit.head.translation
+        model, (unused, used), sellion = self._model, spec.FACING, fit.head.translation
         facing = -sellion.dot(fit.head.rotation[:, 0]) / math.hypot(*sellion.tolist())
-        if facing > unused:
-            (rows,) = self._model.network(self._cropper.cut(frame, fit))
-            seen, step = rows.reshape(2 * len(self._model.features), -1), rows.shape[1]
-            say = SAY * min((facing - unused) / (used - unused), 1) ** 2
-            self._cropper.framer.blend(
-                seen, (0, step, 3 if step > 3 else -1, step), fit.points, precision, fit.confidence, say
-            )
+        say = SAY * min(max((facing - unused) / (used - unused), 0), 1) ** 2
+        (rows,) = model.network(self._cropper.cut(frame, fit))
+        seen, step = rows.reshape(2 * len(model.features), -1), rows.shape[1]
+        columns = 0, step, 3 if step > 3 else -1, step
+        self._cropper.framer.blend(seen, columns, fit.points, precision, fit.confidence, say, model.always_judges)

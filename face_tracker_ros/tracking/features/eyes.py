@@ -63,7 +63,7 @@ class EyeReader:
         """Also sharpens the fit's points of the eyes in place, and takes their confidence if they are hidden."""
         framer, crops = self._cropper.framer, self._cropper.cut(frame, fit)
         seen = memory.read(frame, crops, self._run)
-        framer.blend(seen, (spec.POINTS.start, 3, spec.VISIBLE, 0), fit.points, precision, fit.confidence, SAY)
+        framer.blend(seen, (spec.POINTS.start, 3, spec.VISIBLE, 0), fit.points, precision, fit.confidence, SAY, True)
         rows = {eye: row for eye, row in enumerate(seen.tolist()) if row[spec.VISIBLE] > 0}
         if not rows:
             return Eyes()

@@ -51,9 +51,13 @@ class HeadCropper:
         severity: Severity = SEVERE,
         photo_share: float = 0.45,
         cut_out: float = 0.1,
+        at_mouth: float = 0.35,
     ) -> None:
-        """`cut_out` is the chance that an oval round the face is all that is kept of a tile."""
+        """`cut_out` is the chance that an oval round the face is all that is kept of a tile, and `at_mouth`
+        that an occluder is held before the mouth.
+        """
         self._pool, self._random, self._photo_share, self._cut_out = pool, random, photo_share, cut_out
+        self._at_mouth = at_mouth
         self.augmenter = Augmenter(pool.clutter, random, (size_px, size_px), severity)
         self._twin = torch.tensor(shape.mirror[:SEARCHED], device=random.device)
         modes = torch.tensor(shape.modes[IDENTITY_MODES:], dtype=torch.float32)
@@ -83,7 +87,7 @@ class HeadCropper:
         head = self.augmenter.sample(layers, times(places_m, axes) * (2 * PX_PER_M / TILE_PX))
         kept = self._oval(times(places_m + 0.025 * rotation[:, None, :2, 0], turn)) * framing.present[:, None]
         occluder_m = torch.where(
-            random.chance(0.35, 1, 1), mouth_m + random.normal(0.015, 1, 2), random.normal(0.045, 1, 2)
+            random.chance(self._at_mouth, 1, 1), mouth_m + random.normal(0.015, 1, 2), random.normal(0.045, 1, 2)
         )
         head, from_occluder_m = head * kept.view_as(head[:, :1]), places_m - occluder_m
         grey, clear = self.augmenter.compose(head, from_occluder_m, points, self._scrap(layers, from_occluder_m))
