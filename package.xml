@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>face_tracker_ros</name>
-  <version>0.3.5</version>
+  <version>0.3.6</version>
   <description>Facial landmarks, metric head pose and fit quality from a camera topic</description>
   <maintainer email="maintainers@users.noreply.facetrackerros.example">The face_tracker_ros maintainers</maintainer>
   <license>Apache-2.0</license>

@@ -22,7 +22,7 @@ __path__ = extend_path(__path__, __name__)
 # Left to itself, onnxruntime keeps a device id on disk and reports to its makers. It reads this on import.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
-__version__ = "0.3.5"
+__version__ = "0.3.6"
 __all__ = [
     "Attention",
     "Camera",

@@ -36,7 +36,7 @@ def test_the_fallback_follows_the_face_and_hands_it_back(monkeypatch):
 def test_the_fallback_holds_a_face_that_shows_only_through_holes():
     image, (truth,) = stage(Actor())
     rows, columns = np.indices(image.shape[:2])
-    holes = np.any([np.hypot(columns - x, rows - y) < 13 for x, y in truth[[31, 35, 36, 39, 42, 45, 48, 54, 57]]], 0)
+    holes = np.any([np.hypot(columns - x, rows - y) < 12 for x, y in truth[[31, 35, 36, 39, 42, 45, 48, 54, 57]]], 0)
     clutter = np.random.default_rng(0).integers(0, 256, (60, 80, 3), np.uint8).repeat(8, 0).repeat(8, 1)
     images = [image] * 10 + [np.where(holes[..., None], image, clutter)] * 20
     held = play(FaceTracker(), images)
