@@ -46,6 +46,8 @@ class CloseUps:
         model, (unused, used), sellion = self._model, spec.FACING, fit.head.translation
         facing = -sellion.dot(fit.head.rotation[:, 0]) / math.hypot(*sellion.tolist())
         say = SAY * min(max((facing - unused) / (used - unused), 0), 1) ** 2
+        if not (say or model.always_judges):
+            return
         (rows,) = model.network(self._cropper.cut(frame, fit))
         seen, step = rows.reshape(2 * len(model.features), -1), rows.shape[1]
         columns = 0, step, 3 if step > 3 else -1, step
